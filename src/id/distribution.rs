@@ -1,0 +1,105 @@
+//! What share of a column's rows lies in a range of ids, going by its statistics.
+
+use super::ObjectId;
+use super::range::IdRange;
+
+/// A column as `ANALYZE` describes it.
+#[derive(Debug)]
+pub struct Distribution {
+    pub null_fraction: f64,
+    pub distinct: f64,
+    /// The most common values, each with its share of the rows.
+    pub common: Vec<(ObjectId, f64)>,
+    /// Ascending ids that cut the other values into equally full buckets.
+    pub histogram: Vec<ObjectId>,
+    /// The least share of the histogram that a one-sided range is believed to hold.
+    pub least_open_share: f64,
+}
+
+impl Distribution {
+    pub fn fraction(&self, range: IdRange) -> f64 {
+        let share = |range: IdRange| -> f64 {
+            self.common.iter().filter(|(id, _)| range.contains(*id)).map(|(_, share)| share).sum()
+        };
+        let others = (1.0 - self.null_fraction - share(IdRange::ALL)).max(0.0);
+        (share(range) + others * self.histogram_share(range)).clamp(0.0, 1.0)
+    }
+
+    fn histogram_share(&self, range: IdRange) -> f64 {
+        let open_ends = [range.lower == ObjectId::MIN, range.upper == ObjectId::MAX];
+        let &[lower, .., upper] = self.histogram.as_slice() else {
+            // With nothing to go by, each limit halves the rows.
+            return open_ends.map(|open| if open { 1.0 } else { 0.5 }).iter().product();
+        };
+        let mut share = self.below(range.upper.number() + 1) - self.below(range.lower.number());
+        if range.intersection(IdRange { lower, upper }).is_some() {
+            // However narrow, the range is taken to hit one value, as an equality would.
+            share = share.max(1.0 / (self.distinct - self.common.len() as f64).max(1.0));
+        }
+        if open_ends.contains(&true) { share.max(self.least_open_share) } else { share }
+    }
+
+    /// The share of the histogram below an id, interpolating in its bucket. Ids start with their
+    /// time, so this is the interpolation that a `timestamptz` column gets.
+    fn below(&self, number: u128) -> f64 {
+        let edges = &self.histogram;
+        let above = edges.partition_point(|edge| edge.number() < number);
+        if above == 0 || above == edges.len() {
+            return if above == 0 { 0.0 } else { 1.0 };
+        }
+        let (start, end) = (edges[above - 1].number(), edges[above].number());
+        let within = number.abs_diff(start) as f64 / end.abs_diff(start).max(1) as f64;
+        ((above - 1) as f64 + within) / (edges.len() - 1) as f64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::id::time::{first_id_of, last_id_of};
+
+    fn column(edges: &[u32]) -> Distribution {
+        Distribution {
+            null_fraction: 0.0,
+            distinct: 1e6,
+            common: vec![],
+            histogram: edges.iter().map(|&seconds| first_id_of(seconds)).collect(),
+            least_open_share: 1e-4,
+        }
+    }
+
+    #[track_caller]
+    fn assert_fraction(column: &Distribution, first: u32, last: u32, expected: f64) {
+        let found = column.fraction(IdRange { lower: first_id_of(first), upper: last_id_of(last) });
+        assert!((found - expected).abs() < 1e-9, "{found} is not {expected}");
+    }
+
+    #[test]
+    fn interpolates_in_each_bucket_at_its_own_density() {
+        let skewed = column(&[1000, 2000, 2100]);
+        assert_fraction(&skewed, 1100, 1109, 0.005);
+        assert_fraction(&skewed, 2010, 2019, 0.05);
+        assert_fraction(&skewed, 1990, 2009, 0.055);
+    }
+
+    #[test]
+    fn nulls_never_match_and_common_values_count_whole() {
+        let common = vec![(first_id_of(1500), 0.25)];
+        let mixed = Distribution { null_fraction: 0.5, common, ..column(&[1000, 2000]) };
+        assert_fraction(&mixed, 1000, 1099, 0.025);
+        assert_fraction(&mixed, 1500, 1599, 0.275);
+        assert_fraction(&mixed, 0, u32::MAX, 0.5);
+    }
+
+    #[test]
+    fn beyond_the_histogram_only_an_open_range_expects_rows() {
+        assert_fraction(&column(&[1000, 2000]), 3000, 4000, 0.0);
+        assert_fraction(&column(&[1000, 2000]), 3000, u32::MAX, 1e-4);
+    }
+
+    #[test]
+    fn a_narrow_range_holds_one_value() {
+        let few = Distribution { distinct: 10.0, ..column(&[1000, 2000]) };
+        assert_fraction(&few, 1500, 1500, 0.1);
+    }
+}

@@ -1,0 +1,8 @@
+//! MongoDB's ObjectId as a native PostgreSQL type.
+//!
+//! `sql/objectid.sql` declares, [`pg`] converts, and [`id`] decides.
+
+pub mod id;
+// A test binary has no server to link against; the SQL tests cover this module.
+#[cfg(not(test))]
+mod pg;

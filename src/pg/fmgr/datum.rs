@@ -1,0 +1,174 @@
+//! The Rust types that stand for SQL arguments and results.
+
+use crate::id::ObjectId;
+use crate::id::day::Day;
+use crate::id::time::Instant;
+use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
+use std::ffi::{CStr, c_char, c_int};
+
+// Unguarded, so only for steps 1 and 3 of a call.
+unsafe extern "C-unwind" {
+    fn palloc(size: usize) -> *mut u8;
+    fn pg_detoast_datum_packed(datum: *mut pg_sys::varlena) -> *mut pg_sys::varlena;
+    fn cstring_to_text_with_len(bytes: *const c_char, len: c_int) -> *mut pg_sys::varlena;
+}
+
+pub trait Arg: Sized {
+    /// # Safety
+    /// `datum` is a value of the SQL type that `Self` stands for, and outlives the result.
+    unsafe fn from_datum(datum: Datum) -> Self;
+
+    /// # Safety
+    /// As `from_datum`, for the call's argument at `position`.
+    #[inline(always)]
+    unsafe fn read(fcinfo: FunctionCallInfo, position: usize) -> Self {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let args = (&raw const (*fcinfo).args).cast::<pg_sys::NullableDatum>();
+            Self::from_datum((*args.add(position)).value)
+        }
+    }
+}
+
+pub trait Ret {
+    /// # Safety
+    /// `fcinfo` is the current call, and the server may jump out of the caller's frame.
+    unsafe fn into_datum(self, fcinfo: FunctionCallInfo) -> Datum;
+}
+
+#[derive(Clone, Copy)]
+pub struct Uuid(pub [u8; 16]);
+
+/// A `cstring` result, without its terminator.
+pub struct Cstring<const N: usize>(pub [u8; N]);
+
+/// A `bytea` result.
+pub struct Varlena<const N: usize>(pub [u8; N]);
+
+/// The call itself. It takes no SQL argument, so it stands last.
+pub struct Call(FunctionCallInfo);
+
+impl Call {
+    pub fn info(&self) -> FunctionCallInfo {
+        self.0
+    }
+}
+
+impl Arg for Call {
+    unsafe fn from_datum(datum: Datum) -> Self {
+        Self(datum.cast_mut_ptr())
+    }
+
+    unsafe fn read(fcinfo: FunctionCallInfo, _position: usize) -> Self {
+        Self(fcinfo)
+    }
+}
+
+macro_rules! arguments {
+    ($($type:ty = |$datum:ident| $value:expr;)*) => {$(
+        impl Arg for $type {
+            #[inline(always)]
+            #[allow(unused_unsafe)]
+            unsafe fn from_datum($datum: Datum) -> Self {
+                // SAFETY: the caller promises a live datum of the matching SQL type.
+                unsafe { $value }
+            }
+        }
+    )*};
+}
+
+arguments! {
+    Datum = |datum| datum;
+    bool = |datum| datum.value() != 0;
+    u16 = |datum| datum.value() as u16;
+    i32 = |datum| datum.value() as i32;
+    i64 = |datum| datum.value() as i64;
+    Oid = |datum| Oid::from_u32(datum.value() as u32);
+    Day = |datum| Day(datum.value() as i32);
+    Instant = |datum| Instant(datum.value() as i64);
+    ObjectId = |datum| *datum.cast_mut_ptr();
+    Uuid = |datum| Uuid(*datum.cast_mut_ptr());
+    // `cstring` or `name`
+    &CStr = |datum| CStr::from_ptr(datum.cast_mut_ptr());
+    // `bytea`, or a string in the server's encoding
+    &[u8] = |datum| pgrx::varlena_to_byte_slice(pg_detoast_datum_packed(datum.cast_mut_ptr()));
+}
+
+const _: () = assert!(size_of::<Datum>() == 8, "64-bit values are taken to be passed by value");
+
+/// A value passed by reference, or the struct behind `internal`.
+impl<T> Arg for &T {
+    #[inline(always)]
+    unsafe fn from_datum(datum: Datum) -> Self {
+        // SAFETY: the caller promises that it points to a `T`.
+        unsafe { &*datum.cast_mut_ptr() }
+    }
+}
+
+/// An `internal` argument for the function to fill in.
+impl<T> Arg for &mut T {
+    #[inline(always)]
+    unsafe fn from_datum(datum: Datum) -> Self {
+        // SAFETY: the caller promises that it points to a `T`, lent for this call.
+        unsafe { &mut *datum.cast_mut_ptr() }
+    }
+}
+
+macro_rules! results {
+    ($($type:ty $([$size:ident])? = |$value:pat_param| $datum:expr;)*) => {$(
+        impl$(<const $size: usize>)? Ret for $type {
+            #[inline(always)]
+            #[allow(unused_unsafe)]
+            unsafe fn into_datum(self, _fcinfo: FunctionCallInfo) -> Datum {
+                let $value = self;
+                // SAFETY: the caller allows a jump, and each allocation is as long as its contents.
+                unsafe { $datum }
+            }
+        }
+    )*};
+}
+
+results! {
+    () = |()| Datum::null();
+    Datum = |datum| datum;
+    bool = |value| value.into();
+    i32 = |value| value.into();
+    i64 = |value| value.into();
+    f64 = |value| value.to_bits().into();
+    Instant = |Instant(micros)| micros.into();
+    // One of the arguments, returned without a copy.
+    &ObjectId = |id| std::ptr::from_ref(id).into();
+    ObjectId = |ObjectId(bytes)| allocate(bytes, 0).into();
+    Uuid = |Uuid(bytes)| allocate(bytes, 0).into();
+    Varlena<N> [N] = |Varlena(bytes)| cstring_to_text_with_len(bytes.as_ptr().cast(), N as c_int).into();
+    Cstring<N> [N] = |Cstring(bytes)| {
+        let text = allocate(bytes, 1);
+        text.add(N).write(0);
+        text.into()
+    };
+}
+
+impl<T: Ret> Ret for Option<T> {
+    #[inline(always)]
+    unsafe fn into_datum(self, fcinfo: FunctionCallInfo) -> Datum {
+        // SAFETY: as the caller promises.
+        unsafe {
+            match self {
+                Some(value) => value.into_datum(fcinfo),
+                None => pgrx::pg_return_null(fcinfo),
+            }
+        }
+    }
+}
+
+/// # Safety
+/// The server may jump out of the caller's frame.
+#[inline(always)]
+unsafe fn allocate<const N: usize>(bytes: [u8; N], spare: usize) -> *mut u8 {
+    // SAFETY: `palloc` returns that many writable bytes, or does not return.
+    unsafe {
+        let memory = palloc(N + spare);
+        memory.cast::<[u8; N]>().write(bytes);
+        memory
+    }
+}

@@ -1,0 +1,61 @@
+//! Sort support. The callbacks neither panic nor call the server, so they need no guard.
+
+use crate::id::ObjectId;
+use crate::id::abbreviation::KeyCensus;
+use crate::id::range::Comparison;
+use crate::pg::fmgr::Arg;
+use pgrx::pg_sys::{self, Datum, SortSupport, SortSupportData};
+use std::ffi::c_int;
+
+// The sort recognises this comparator by its address, which pgrx's guarded wrapper would hide.
+unsafe extern "C-unwind" {
+    fn ssup_datum_unsigned_cmp(a: Datum, b: Datum, sort: SortSupport) -> c_int;
+}
+
+sql_functions! {
+    fn objectid_sortsupport(sort: &mut SortSupportData) {
+        sort.comparator = Some(compare);
+        if sort.abbreviate {
+            // SAFETY: the memory fits a census, and the sort's context outlives its callbacks.
+            unsafe {
+                sort.ssup_extra = pg_sys::MemoryContextAlloc(sort.ssup_cxt, size_of::<KeyCensus>());
+                sort.ssup_extra.cast::<KeyCensus>().write(KeyCensus::default());
+            }
+            sort.comparator = Some(ssup_datum_unsigned_cmp);
+            sort.abbrev_converter = Some(abbreviate);
+            sort.abbrev_abort = Some(should_abort);
+            sort.abbrev_full_comparator = Some(compare);
+        }
+    }
+}
+
+/// The comparison that a btree strategy number stands for.
+pub fn comparison(strategy: u32) -> Option<Comparison> {
+    match strategy {
+        pg_sys::BTLessStrategyNumber => Some(Comparison::Less),
+        pg_sys::BTLessEqualStrategyNumber => Some(Comparison::LessOrEqual),
+        pg_sys::BTEqualStrategyNumber => Some(Comparison::Equal),
+        pg_sys::BTGreaterEqualStrategyNumber => Some(Comparison::GreaterOrEqual),
+        pg_sys::BTGreaterStrategyNumber => Some(Comparison::Greater),
+        _ => None,
+    }
+}
+
+unsafe extern "C-unwind" fn compare(a: Datum, b: Datum, _sort: SortSupport) -> c_int {
+    // SAFETY: the sort passes two ids that are not null.
+    unsafe { <&ObjectId>::from_datum(a).cmp(Arg::from_datum(b)) as c_int }
+}
+
+unsafe extern "C-unwind" fn abbreviate(id: Datum, sort: SortSupport) -> Datum {
+    // SAFETY: the sort passes an id, and the state that `objectid_sortsupport` filled in.
+    unsafe {
+        let key = ObjectId::from_datum(id).prefix();
+        (*(*sort).ssup_extra.cast::<KeyCensus>()).add(key);
+        key.into()
+    }
+}
+
+unsafe extern "C-unwind" fn should_abort(rows: c_int, sort: SortSupport) -> bool {
+    // SAFETY: the sort passes the state that `objectid_sortsupport` filled in.
+    unsafe { (*(*sort).ssup_extra.cast::<KeyCensus>()).should_abort(rows.cast_unsigned()) }
+}

@@ -1,0 +1,112 @@
+//! Text and binary input and output.
+
+use super::fmgr::{Cstring, Error, Result, Varlena};
+use crate::id::ObjectId;
+use crate::id::text::{self, HEX_LEN, Lookalike, ParseError};
+use pgrx::PgSqlErrorCode::*;
+use pgrx::pg_sys::{self, StringInfoData};
+use std::ffi::CStr;
+
+/// Enough to show any accepted form whole.
+const MAX_QUOTED_LEN: usize = 64;
+
+sql_functions! {
+    fn objectid_in(input: &CStr) -> Result<ObjectId> {
+        parse(input.to_bytes())
+    }
+
+    fn objectid_out(id: &ObjectId) -> Cstring<HEX_LEN> {
+        Cstring(text::to_hex(id))
+    }
+
+    fn objectid_recv(message: &mut StringInfoData) -> Result<ObjectId> {
+        let (start, end) = (message.cursor as usize, message.len as usize);
+        message.cursor = message.len;
+        // SAFETY: the buffer holds `len` bytes, and the cursor is never past them.
+        let bytes = unsafe { std::slice::from_raw_parts(message.data.add(start).cast(), end - start) };
+        bytes.try_into().ok().map(ObjectId).or_else(|| text::from_hex(bytes)).ok_or_else(|| {
+            // The bytes may be in no encoding at all, so they are not quoted.
+            let detail = match bytes.iter().position(|byte| !byte.is_ascii_hexdigit()) {
+                Some(at) if bytes.len() == HEX_LEN => format!("Byte {} of 24 is no hex digit.", at + 1),
+                _ => format!("Expected 12 bytes or 24 hex digits, but found {} bytes.", bytes.len()),
+            };
+            Error::new(ERRCODE_INVALID_BINARY_REPRESENTATION, "invalid binary value for type objectid")
+                .detail(detail)
+        })
+    }
+
+    fn objectid_send(id: &ObjectId) -> Varlena<{ ObjectId::LEN }> {
+        Varlena(id.0)
+    }
+
+    fn objectid_is_valid(input: &[u8]) -> bool {
+        text::parse(input).is_ok()
+    }
+
+    fn objectid_try_parse(input: &[u8]) -> Option<ObjectId> {
+        text::parse(input).ok()
+    }
+}
+
+/// `input` is in the server's encoding.
+#[inline]
+pub fn parse(input: &[u8]) -> Result<ObjectId> {
+    text::parse(input).map_err(|cause| syntax_error(input, cause))
+}
+
+#[cold]
+fn syntax_error(input: &[u8], cause: ParseError) -> Error {
+    let message = [b"invalid input syntax for type objectid: ", &*quoted(input)].concat();
+    let detail = match cause {
+        ParseError::Length { found } => {
+            format!("Expected 24 hex digits, but found {found}.").into()
+        }
+        ParseError::Unexpected { offset, expected } => {
+            let start = format!("Expected {expected} at position {}, but found ", offset + 1);
+            [start.as_bytes(), &first_character(&input[offset..]), b"."].concat()
+        }
+    };
+    let hint = Lookalike::of(input).map(|lookalike| match lookalike {
+        Lookalike::Empty => c"Use NULL for a missing id.",
+        Lookalike::Uuid => {
+            c"This looks like a UUID. objectid_from_uuid() converts one that holds a padded id."
+        }
+        Lookalike::Date => {
+            c"This looks like a date. To query by time, compare it with objectid_timestamp(id)."
+        }
+        Lookalike::TwelveCharacters => {
+            c"Twelve characters are not read as twelve bytes. Cast raw bytes from bytea."
+        }
+    });
+    Error::new(ERRCODE_INVALID_TEXT_REPRESENTATION, message).detail(detail).hint(hint)
+}
+
+/// A user's text for an error message, in quotes and cut short.
+pub fn quoted(input: &[u8]) -> Vec<u8> {
+    let shown = whole_characters(input, MAX_QUOTED_LEN);
+    let ellipsis = if shown.len() < input.len() { "..." } else { "" };
+    [b"\"", shown, ellipsis.as_bytes(), b"\""].concat()
+}
+
+fn first_character(rest: &[u8]) -> Vec<u8> {
+    let Some(character) = (1..=4).map(|len| whole_characters(rest, len)).find(|c| !c.is_empty())
+    else {
+        return "the end of the value".into();
+    };
+    // A byte order mark or a no-break space is invisible between quotes, so its bytes are shown.
+    let bytes = format!("0x{}", hex::encode(character));
+    match character {
+        [b' '..=b'~'] => quoted(character),
+        [_] if !character.is_ascii() => format!("the byte {bytes}").into(),
+        [_] => format!("the control character {bytes}").into(),
+        _ => [quoted(character), format!(" ({bytes})").into()].concat(),
+    }
+}
+
+/// The longest prefix of at most `limit` bytes that splits no character.
+fn whole_characters(input: &[u8], limit: usize) -> &[u8] {
+    // SAFETY: it reads no further than `len`, which fits because a datum is below 1 GB.
+    let len =
+        unsafe { pg_sys::pg_mbcliplen(input.as_ptr().cast(), input.len() as i32, limit as i32) };
+    &input[..len as usize]
+}

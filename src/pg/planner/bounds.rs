@@ -1,0 +1,56 @@
+//! The functions that a rewritten condition calls.
+//!
+//! Each returns the lowest or highest id that can match, or NULL if none can. None raises an error,
+//! whatever the time, because the condition as written would not.
+
+use super::server::time::{SessionZone, TimeRange, Timestamp, start_of};
+use crate::id::ObjectId;
+use crate::id::day::Day;
+use crate::id::time::Instant;
+
+sql_functions! {
+    fn objectid_lower_bound_timestamptz(time: Instant, inclusive: bool) -> Option<ObjectId> {
+        time.lower_bound(inclusive)
+    }
+
+    fn objectid_upper_bound_timestamptz(time: Instant, inclusive: bool) -> Option<ObjectId> {
+        time.upper_bound(inclusive)
+    }
+
+    fn objectid_lower_bound_timestamp(time: Timestamp, inclusive: bool) -> Option<ObjectId> {
+        time.instant().lower_bound(inclusive)
+    }
+
+    fn objectid_upper_bound_timestamp(time: Timestamp, inclusive: bool) -> Option<ObjectId> {
+        time.instant().upper_bound(inclusive)
+    }
+
+    fn objectid_lower_bound_date(day: Day, inclusive: bool) -> Option<ObjectId> {
+        start_of(day).lower_bound(inclusive)
+    }
+
+    fn objectid_upper_bound_date(day: Day, inclusive: bool) -> Option<ObjectId> {
+        start_of(day).upper_bound(inclusive)
+    }
+
+    fn objectid_lower_bound_range(range: TimeRange) -> Option<ObjectId> {
+        range.ends().and_then(|[(time, inclusive), _]| time.lower_bound(inclusive))
+    }
+
+    fn objectid_upper_bound_range(range: TimeRange) -> Option<ObjectId> {
+        range.ends().and_then(|[_, (time, inclusive)]| time.upper_bound(inclusive))
+    }
+
+    fn objectid_day_lower_bound(day: Day, inclusive: bool) -> Option<ObjectId> {
+        day.lower_bound(inclusive, &SessionZone)
+    }
+
+    fn objectid_day_upper_bound(day: Day, inclusive: bool) -> Option<ObjectId> {
+        day.upper_bound(inclusive, &SessionZone)
+    }
+
+    /// Marks a condition whose rows the bounds beside it already count.
+    fn objectid_recheck(condition: bool) -> bool {
+        condition
+    }
+}

@@ -1,0 +1,71 @@
+//! Where the rewrite enters the planner.
+//!
+//! `planner_hook` would miss a connection's first query, which loads the library only once planning
+//! has begun. `get_relation_info_hook` runs later: after `objectid_timestamp`'s support function
+//! has been looked up, and before conditions are handed out to tables.
+
+use super::rewrite::Rewrite;
+use super::server::{Planner, Relation};
+use pgrx::pg_sys::{self, Datum, Oid, PlannerInfo, RelOptInfo};
+use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting};
+use std::sync::OnceLock;
+
+static ENABLED: GucSetting<bool> = GucSetting::<bool>::new(true);
+static PREVIOUS_HOOK: OnceLock<pg_sys::get_relation_info_hook_type> = OnceLock::new();
+
+sql_functions! {
+    /// Answers no request. Being asked is what loads the library in time.
+    fn objectid_timestamp_support() -> Datum {
+        Datum::null()
+    }
+}
+
+pub fn install() {
+    GucRegistry::define_bool_guc(
+        c"objectid.enable_time_bounds",
+        c"Enables the planner's use of id bounds for conditions on objectid_timestamp().",
+        c"",
+        &ENABLED,
+        GucContext::Userset,
+        GucFlags::EXPLAIN,
+    );
+    // SAFETY: libraries are loaded on the one thread that reads the hook.
+    unsafe {
+        pg_sys::MarkGUCPrefixReserved(c"objectid".as_ptr());
+        PREVIOUS_HOOK
+            .get_or_init(|| (&raw mut pg_sys::get_relation_info_hook).replace(Some(on_relation)));
+    }
+}
+
+unsafe extern "C-unwind" fn on_relation(
+    root: *mut PlannerInfo,
+    table: Oid,
+    is_parent: bool,
+    rel: *mut RelOptInfo,
+) {
+    // SAFETY: the arguments are the planner's. The previous hook runs while this frame has nothing
+    // to drop, so its errors pass through unchanged.
+    unsafe {
+        if let Some(Some(previous)) = PREVIOUS_HOOK.get() {
+            previous(root, table, is_parent, rel);
+        }
+        pgrx::pgrx_extern_c_guard(|| {
+            if ENABLED.get() {
+                let planner = Planner::new(root);
+                rewrite_conditions(planner, Relation::new(planner, rel));
+            }
+        });
+    }
+}
+
+fn rewrite_conditions(planner: Planner, relation: Relation) {
+    if relation.is_named_in_query() {
+        let rewrite = Rewrite { planner, relation };
+        relation.edit_query_conditions(&|conditions| rewrite.all(conditions));
+    } else if let Some(union) = relation.enclosing_union() {
+        // The hook does not run for a UNION ALL itself, but does for each of its tables, just
+        // before the table inherits the union's conditions.
+        let rewrite = Rewrite { planner, relation: union };
+        union.edit_restrictions(|condition, siblings| rewrite.one(condition, siblings));
+    }
+}

@@ -1,0 +1,101 @@
+# `make && sudo make install`, with PG_CONFIG and DESTDIR as in every extension.
+# Only install and uninstall touch your PostgreSQL; all else runs on a private copy of it.
+
+PG_CONFIG ?= pg_config
+export PG_CONFIG
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+
+VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" objectid.control)
+PG_MAJOR := $(shell $(PG_CONFIG) --version 2>/dev/null | sed -E 's/^PostgreSQL ([0-9]+).*/\1/')
+SOURCES := Cargo.toml Cargo.lock sql/objectid.sql $(shell find src -name '*.rs')
+UPGRADE_SCRIPTS := $(wildcard sql/objectid--*--*.sql)
+LIBRARY := build/pg$(PG_MAJOR)/objectid.so
+
+CARGO := PGRX_PG_CONFIG_PATH='$(PG_CONFIG)' cargo
+CARGO_FLAGS := --release --locked --no-default-features --features pg$(PG_MAJOR) --target-dir target
+VENV := build/venv
+PYTEST := $(VENV)/bin/python -m pytest $(PYTEST_FLAGS)
+
+LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
+EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
+
+GOALS := all install demo psql test test-migration test-operations test-package lint bench package
+.PHONY: $(GOALS) uninstall clean setup
+
+ifeq ($(PG_MAJOR),)
+
+# Without pg_config nothing below can be named: get it, then start again.
+$(GOALS): setup
+	@$(MAKE) --no-print-directory $@
+setup:
+	@tools/need build
+uninstall:
+	$(error $(PG_CONFIG) was not found; set PG_CONFIG)
+
+else
+
+all: $(LIBRARY)
+
+# Up to date after `make`, so `sudo make install` needs no Rust.
+$(LIBRARY): $(SOURCES)
+	@tools/need build
+	@mkdir -p $(@D)
+	$(CARGO) build $(CARGO_FLAGS)
+	install -m 755 target/release/libobjectid.so $@
+
+install: $(LIBRARY)
+	mkdir -p '$(LIBRARY_DIR)' '$(EXTENSION_DIR)'
+	install -m 755 $(LIBRARY) '$(LIBRARY_DIR)/'
+	install -m 644 objectid.control $(UPGRADE_SCRIPTS) '$(EXTENSION_DIR)/'
+	install -m 644 sql/objectid.sql '$(EXTENSION_DIR)/objectid--$(VERSION).sql'
+
+uninstall:
+	rm -f '$(LIBRARY_DIR)/objectid.so' '$(EXTENSION_DIR)/objectid.control' '$(EXTENSION_DIR)'/objectid--*.sql
+
+setup: $(LIBRARY)
+	@tools/need server
+
+$(VENV)/ready: tests/requirements.txt
+	@tools/need venv
+	@echo "Installing the Python packages of $< into $(VENV)"
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --requirement $<
+	@touch $@
+
+demo: setup
+	@python3 -m tools.demo
+
+psql: setup
+	@python3 -m tools.demo --interactive
+
+test: setup $(VENV)/ready
+	@tools/need test
+	$(CARGO) test $(CARGO_FLAGS) --quiet
+	$(PYTEST) tests/extension tests/planner
+
+test-migration test-operations test-package: test-%: setup $(VENV)/ready
+	@tools/need $*
+	$(PYTEST) tests/$*
+
+lint: $(VENV)/ready
+	@tools/need build lint
+	cargo fmt --check
+	$(CARGO) clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
+	grep -rlE '^#!.*(ba)?sh$$' .ci tools examples | xargs shellcheck
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+
+bench: setup $(VENV)/ready
+	$(VENV)/bin/python -m bench $(BENCH_FLAGS)
+
+package: $(LIBRARY)
+	@tools/need deb
+	tools/package
+
+endif
+
+clean:
+	rm -rf build dist target

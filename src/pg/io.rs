@@ -89,24 +89,28 @@ pub fn quoted(input: &[u8]) -> Vec<u8> {
 }
 
 fn first_character(rest: &[u8]) -> Vec<u8> {
-    let Some(character) = (1..=4).map(|len| whole_characters(rest, len)).find(|c| !c.is_empty())
-    else {
-        return "the end of the value".into();
-    };
-    // A byte order mark or a no-break space is invisible between quotes, so its bytes are shown.
-    let bytes = format!("0x{}", hex::encode(character));
-    match character {
-        [b' '..=b'~'] => quoted(character),
-        [_] if !character.is_ascii() => format!("the byte {bytes}").into(),
-        [_] => format!("the control character {bytes}").into(),
-        _ => [quoted(character), format!(" ({bytes})").into()].concat(),
+    let character = (1..=4).map(|len| whole_characters(rest, len)).find(|found| !found.is_empty());
+    match (rest, character) {
+        ([], _) => "the end of the value".into(),
+        ([b'"', ..], _) => "a double quote".into(),
+        ([b' '..=b'~', ..], _) => quoted(&rest[..1]),
+        ([byte @ ..=0x7f, ..], _) => format!("the control character {byte:#04x}").into(),
+        ([byte, ..], None) => format!("the byte {byte:#04x}").into(),
+        // A byte order mark or a no-break space is invisible between quotes.
+        (_, Some(bytes)) => [quoted(bytes), format!(" (0x{})", hex::encode(bytes)).into()].concat(),
     }
 }
 
-/// The longest prefix of at most `limit` bytes that splits no character.
+/// The longest prefix of at most `limit` bytes that is known to split no character.
 fn whole_characters(input: &[u8], limit: usize) -> &[u8] {
-    // SAFETY: it reads no further than `len`, which fits because a datum is below 1 GB.
-    let len =
-        unsafe { pg_sys::pg_mbcliplen(input.as_ptr().cast(), input.len() as i32, limit as i32) };
-    &input[..len as usize]
+    let limit = limit.min(input.len());
+    // SAFETY: `pg_mbcliplen` reads no further than `limit`, which is within the input.
+    let len = unsafe {
+        if pg_sys::GetDatabaseEncoding() == pg_sys::pg_enc::PG_SQL_ASCII as i32 {
+            input[..limit].iter().take_while(|byte| byte.is_ascii()).count()
+        } else {
+            pg_sys::pg_mbcliplen(input.as_ptr().cast(), limit as i32, limit as i32) as usize
+        }
+    };
+    &input[..len]
 }

@@ -1,4 +1,4 @@
-//! Sort support. The callbacks neither panic nor call the server, so they need no guard.
+//! Sort support. The per-row callbacks neither panic nor call the server, so they need no guard.
 
 use crate::id::ObjectId;
 use crate::id::abbreviation::KeyCensus;
@@ -7,8 +7,9 @@ use crate::pg::fmgr::Arg;
 use pgrx::pg_sys::{self, Datum, SortSupport, SortSupportData};
 use std::ffi::c_int;
 
-// The sort recognises this comparator by its address, which pgrx's guarded wrapper would hide.
 unsafe extern "C-unwind" {
+    static mut trace_sort: bool;
+    // The sort recognises this comparator by its address, which pgrx's guarded wrapper would hide.
     fn ssup_datum_unsigned_cmp(a: Datum, b: Datum, sort: SortSupport) -> c_int;
 }
 
@@ -55,7 +56,14 @@ unsafe extern "C-unwind" fn abbreviate(id: Datum, sort: SortSupport) -> Datum {
     }
 }
 
+#[pgrx::pg_guard]
 unsafe extern "C-unwind" fn should_abort(rows: c_int, sort: SortSupport) -> bool {
-    // SAFETY: the sort passes the state that `objectid_sortsupport` filled in.
-    unsafe { (*(*sort).ssup_extra.cast::<KeyCensus>()).should_abort(rows.cast_unsigned()) }
+    // SAFETY: the sort passes the state that `objectid_sortsupport` filled in, and settings change
+    // only on this thread.
+    let (census, tracing) = unsafe { (&*(*sort).ssup_extra.cast::<KeyCensus>(), trace_sort) };
+    let abort = census.should_abort(rows.cast_unsigned());
+    if abort && tracing {
+        pgrx::log!("objectid: aborting abbreviation after {rows} rows");
+    }
+    abort
 }

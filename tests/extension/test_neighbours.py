@@ -1,0 +1,61 @@
+"""Installing the extension changes nothing for queries that do not use it."""
+
+import itertools
+
+import psycopg
+
+VALUES = [
+    "'a'",
+    "NULL",
+    *[
+        f"'a'::{type}"
+        for type in ["text", "varchar", "char(3)", "name", '"char"', "label", "bytea"]
+    ],
+    "'\"a\"'::jsonb",
+]
+ONE_VALUE = ["min({})", "max({})", "min(ARRAY[{}])", "{} IN ('a', 'b')", "{} = ANY ('{{a}}')"]
+TWO_VALUES = [
+    *[
+        f"{{}} {operator} {{}}"
+        for operator in ["=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM"]
+    ],
+    *["{} = ANY (ARRAY[{}])", "nullif({}, {})", "greatest({}, {})", "coalesce({}, {})"],
+]
+
+
+def outcome(db, expression):
+    try:
+        cursor = db.execute(f"SELECT {expression}")
+    except psycopg.Error:
+        return None
+    return cursor.description[0].type_code, cursor.fetchone()
+
+
+def test_no_working_string_expression_changes(db):
+    expressions = [form.format(value) for form in ONE_VALUE for value in VALUES]
+    expressions += [
+        form.format(*pair) for form in TWO_VALUES for pair in itertools.product(VALUES, repeat=2)
+    ]
+    db.execute("CREATE DOMAIN label AS varchar(8)")
+    installed = {expression: outcome(db, expression) for expression in expressions}
+    db.execute("DROP EXTENSION objectid")
+    working = {e: result for e in expressions if (result := outcome(db, e))}
+    assert len(working) > 700
+    assert {expression: installed[expression] for expression in working} == working
+
+
+def test_there_is_no_shell_operator_and_none_across_types(db):
+    operators = db.execute(
+        "SELECT oprname, oprcode::oid <> 0, oprleft = oprright FROM pg_operator"
+        " WHERE oprnamespace = 'public'::regnamespace ORDER BY 1"
+    ).fetchall()
+    assert operators == [(name, True, True) for name in ["<", "<=", "<>", "=", ">", ">="]]
+
+
+def test_every_function_has_a_comment(db):
+    described = db.execute(
+        "SELECT proname, obj_description(oid, 'pg_proc') FROM pg_proc"
+        " WHERE pronamespace = 'public'::regnamespace"
+    ).fetchall()
+    assert described
+    assert [name for name, comment in described if not comment] == []

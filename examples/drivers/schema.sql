@@ -1,0 +1,5 @@
+CREATE TABLE posts (
+    id      objectid PRIMARY KEY DEFAULT objectid_generate(),
+    title   text NOT NULL,
+    readers objectid[] NOT NULL DEFAULT '{}'
+);

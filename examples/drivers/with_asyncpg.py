@@ -1,0 +1,31 @@
+import asyncio
+
+import asyncpg  # type: ignore[import-untyped]
+
+post = "507f1f77bcf86cd799439011"
+pair = ["650000000000000000000e12", "ffffffff0000000000000000"]
+
+
+async def main() -> None:
+    db = await asyncpg.connect()
+    # copy_records_to_table needs a binary codec. `schema` is where the extension is installed.
+    await db.set_type_codec(
+        "objectid", schema="public", format="binary", encoder=bytes.fromhex, decoder=bytes.hex
+    )
+
+    generated = await db.fetchval("INSERT INTO posts (title) VALUES ('default') RETURNING id")
+    print("generated:", generated)
+    await db.execute("INSERT INTO posts VALUES ($1, 'value', $2)", post, pair)
+    records = [(id, "bulk") for id in pair]
+    await db.copy_records_to_table("posts", columns=["id", "title"], records=records)
+
+    id, readers = await db.fetchrow("SELECT id, readers FROM posts WHERE id = $1", post)
+    print("by id:", id, *readers)
+    rows = await db.fetch("SELECT id FROM posts WHERE id = ANY($1) ORDER BY id", pair)
+    print("by list:", *(row["id"] for row in rows))
+    rows = await db.fetch("SELECT id FROM posts WHERE readers @> $1", pair[:1])
+    print("by reader:", *(row["id"] for row in rows))
+    await db.close()
+
+
+asyncio.run(main())

@@ -1,0 +1,25 @@
+import psycopg
+from psycopg.types import TypeInfo
+
+post = "507f1f77bcf86cd799439011"
+pair = ["650000000000000000000e12", "ffffffff0000000000000000"]
+
+with psycopg.connect() as db:
+    # Without this, objectid[] arrives as one string.
+    objectid = TypeInfo.fetch(db, "objectid")
+    assert objectid, "run CREATE EXTENSION objectid"
+    objectid.register(db)
+
+    [(generated,)] = db.execute("INSERT INTO posts (title) VALUES ('default') RETURNING id")
+    print("generated:", generated)
+    db.execute("INSERT INTO posts VALUES (%s, 'value', %s)", [post, pair])
+    with db.cursor().copy("COPY posts (id, title) FROM STDIN") as copy:
+        for id in pair:
+            copy.write_row([id, "bulk"])
+
+    [(id, readers)] = db.execute("SELECT id, readers FROM posts WHERE id = %s", [post])
+    print("by id:", id, *readers)
+    rows = db.execute("SELECT id FROM posts WHERE id = ANY(%s) ORDER BY id", [pair])
+    print("by list:", *(id for (id,) in rows))
+    rows = db.execute("SELECT id FROM posts WHERE readers @> %s", [pair[:1]])
+    print("by reader:", *(id for (id,) in rows))

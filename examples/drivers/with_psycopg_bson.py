@@ -1,0 +1,47 @@
+import psycopg
+from bson import ObjectId
+from psycopg.abc import Buffer
+from psycopg.adapt import Dumper, Loader
+from psycopg.types import TypeInfo
+
+post = ObjectId("507f1f77bcf86cd799439011")
+pair = [ObjectId("650000000000000000000e12"), ObjectId("ffffffff0000000000000000")]
+
+
+def register_objectid(db: psycopg.Connection) -> None:
+    objectid = TypeInfo.fetch(db, "objectid")
+    assert objectid, "run CREATE EXTENSION objectid"
+    objectid.register(db)
+    type_oid = objectid.oid
+
+    class ObjectIdDumper(Dumper):
+        oid = type_oid
+
+        def dump(self, id: ObjectId) -> bytes:
+            return str(id).encode()
+
+    class ObjectIdLoader(Loader):
+        def load(self, data: Buffer) -> ObjectId:
+            return ObjectId(str(data, "ascii"))
+
+    db.adapters.register_dumper(ObjectId, ObjectIdDumper)
+    db.adapters.register_loader(type_oid, ObjectIdLoader)
+
+
+with psycopg.connect() as db:
+    register_objectid(db)
+
+    [(generated,)] = db.execute("INSERT INTO posts (title) VALUES ('default') RETURNING id")
+    print("generated:", generated.binary.hex())
+    db.execute("INSERT INTO posts VALUES (%s, 'value', %s)", [post, pair])
+    with db.cursor().copy("COPY posts (id, title) FROM STDIN") as copy:
+        for id in pair:
+            copy.write_row([id, "bulk"])
+
+    [(id, readers)] = db.execute("SELECT id, readers FROM posts WHERE id = %s", [post])
+    assert (id, readers) == (post, pair)
+    print("by id:", id, *readers)
+    rows = db.execute("SELECT id FROM posts WHERE id = ANY(%s) ORDER BY id", [pair])
+    print("by list:", *(id for (id,) in rows))
+    rows = db.execute("SELECT id FROM posts WHERE readers @> %s", [pair[:1]])
+    print("by reader:", *(id for (id,) in rows))

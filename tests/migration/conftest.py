@@ -43,7 +43,7 @@ def target(server, new_database):
 def guide(server, target, mongodb_uri, mongo, tmp_path):
     """The migration guide, with `mongo` as its source and `target` as its target."""
     environment = server.environment(target.info.dbname)
-    environment["PATH"] += f":{fetch('mongodb')}"
+    environment["PATH"] = f"{fetch('mongodb')}:{environment['PATH']}"
     return Guide(tmp_path, environment | {"MONGODB_URI": f"{mongodb_uri}/{mongo.name}"})
 
 

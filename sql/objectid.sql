@@ -474,3 +474,10 @@ CREATE FUNCTION objectid_recheck(boolean) RETURNS boolean
     SUPPORT objectid_recheck_support;
 COMMENT ON FUNCTION objectid_recheck(boolean)
     IS 'its argument, which the planner expects to be true';
+
+CREATE FUNCTION objectid_recheck(boolean, indexed timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME'
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF
+    SUPPORT objectid_recheck_support;
+COMMENT ON FUNCTION objectid_recheck(boolean, timestamptz)
+    IS 'its first argument, which an index on the second can search for';

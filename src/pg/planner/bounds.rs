@@ -48,9 +48,4 @@ sql_functions! {
     fn objectid_day_upper_bound(day: Day, inclusive: bool) -> Option<ObjectId> {
         day.upper_bound(inclusive, &SessionZone)
     }
-
-    /// Marks a condition whose rows the bounds beside it already count.
-    fn objectid_recheck(condition: bool) -> bool {
-        condition
-    }
 }

@@ -17,6 +17,21 @@ pub struct TimeCall {
     pub table: u32,
 }
 
+impl TimeCall {
+    pub fn of(call: Node) -> Option<Self> {
+        let Shape::Call { function, result: pg_sys::TIMESTAMPTZOID, argument: column } =
+            call.shape()
+        else {
+            return None;
+        };
+        let table = column.column_table()?;
+        // Only now the catalogs: queries that do not use the type have left by here.
+        let is_ours = function.to_u32() >= pg_sys::FirstNormalObjectId
+            && Code::of(function).is(objectid_timestamp);
+        is_ours.then_some(Self { call, function, column, table })
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Form {
     /// The call compared with a `timestamptz`, `timestamp` or `date`.
@@ -34,15 +49,18 @@ pub struct TimeCondition {
     pub operand: Node,
 }
 
+/// Tells whether an expression is an id's time.
+type Recognise<'a> = &'a dyn Fn(Node) -> Option<TimeCall>;
+
 impl TimeCondition {
-    pub fn of(condition: Node) -> Option<Self> {
+    pub fn of(condition: Node, time_call: Recognise) -> Option<Self> {
         let Shape::Operator { operator, left, right, .. } = condition.shape() else {
             return None;
         };
         // With a call on both sides the left one wins, as it is the subject of a BETWEEN.
-        let ((subject, as_date), operand, commuted) = match subject(left) {
+        let ((subject, as_date), operand, commuted) = match subject(left, time_call) {
             Some(found) => (found, right, false),
-            None => (subject(right)?, left, true),
+            None => (subject(right, time_call)?, left, true),
         };
         let form = match (operator.to_u32(), operand.sql_type()) {
             (
@@ -63,7 +81,7 @@ impl TimeCondition {
 }
 
 /// The call, and whether it is cast to `date`.
-fn subject(node: Node) -> Option<(TimeCall, bool)> {
+fn subject(node: Node, time_call: Recognise) -> Option<(TimeCall, bool)> {
     match node.shape() {
         Shape::Call { function, argument, .. }
             if function.to_u32() == pg_sys::F_DATE_TIMESTAMPTZ =>
@@ -72,16 +90,4 @@ fn subject(node: Node) -> Option<(TimeCall, bool)> {
         }
         _ => Some((time_call(node)?, false)),
     }
-}
-
-fn time_call(call: Node) -> Option<TimeCall> {
-    let Shape::Call { function, result: pg_sys::TIMESTAMPTZOID, argument: column } = call.shape()
-    else {
-        return None;
-    };
-    let table = column.column_table()?;
-    // Only now the catalogs: queries that do not use the type have left by here.
-    let is_ours = function.to_u32() >= pg_sys::FirstNormalObjectId
-        && Code::of(function).is(objectid_timestamp);
-    is_ours.then_some(TimeCall { call, function, column, table })
 }

@@ -4,7 +4,7 @@
 //! with an upper bound only for its own estimators; for any other it multiplies. So the k-th bound
 //! on a column answers P(bounds 1..k) / P(bounds 1..k-1), and the product is the range's share.
 
-use super::condition::{Form, TimeCondition};
+use super::condition::{Form, TimeCall, TimeCondition};
 use super::server::{List, Node, Planner, Shape, Variable, catalog};
 use super::siblings;
 use crate::id::ObjectId;
@@ -20,10 +20,6 @@ const LEAST_SHARE: f64 = 1e-10;
 sql_functions! {
     fn objectid_range_sel(planner: Planner, operator: Oid, operands: List, table: i32) -> f64 {
         selectivity(planner, operator, operands, table).unwrap_or(DEFAULT_INEQ_SEL)
-    }
-
-    fn objectid_recheck_support(request: Node) -> pgrx::pg_sys::Datum {
-        request.answer_selectivity(1.0)
     }
 }
 
@@ -49,15 +45,16 @@ fn selectivity(planner: Planner, operator: Oid, operands: List, table: i32) -> O
 
     let siblings = siblings::find(planner, relation, operator, operands);
     let is_counted_by_index = |sibling: &Node| {
-        TimeCondition::of(*sibling).is_some_and(|TimeCondition { subject, form, operand }| {
+        let condition = TimeCondition::of(*sibling, &TimeCall::of);
+        condition.is_some_and(|TimeCondition { subject, form, operand }| {
             matches!(form, Form::Time(_))
                 && operand.is_fixed()
                 && subject.column.equals(column)
                 && relation.is_some_and(|relation| relation.has_index_led_by(subject.call))
         })
     };
-    // The rewrite puts a condition that it keeps after its bounds. If the user's index has
-    // statistics for that condition, the bounds select nothing more.
+    // A condition that is kept for a partition key comes after its bounds. If the user's index
+    // has statistics for that condition, the bounds select nothing more.
     if siblings.after.iter().any(is_counted_by_index) {
         return Some(1.0);
     }

@@ -4,7 +4,7 @@
 //! has begun. `get_relation_info_hook` runs later: after `objectid_timestamp`'s support function
 //! has been looked up, and before conditions are handed out to tables.
 
-use super::rewrite::Rewrite;
+use super::rewrite::{Rewrite, Source};
 use super::server::{Planner, Relation};
 use pgrx::pg_sys::{self, Datum, Oid, PlannerInfo, RelOptInfo};
 use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting};
@@ -59,13 +59,15 @@ unsafe extern "C-unwind" fn on_relation(
 }
 
 fn rewrite_conditions(planner: Planner, relation: Relation) {
+    let rewrite = |relation, source| Rewrite { planner, relation, source };
+    relation.add_index_predicates(&|conditions| rewrite(relation, Source::Index).all(conditions));
     if relation.is_named_in_query() {
-        let rewrite = Rewrite { planner, relation };
+        let rewrite = rewrite(relation, Source::Query);
         relation.edit_query_conditions(&|conditions| rewrite.all(conditions));
     } else if let Some(union) = relation.enclosing_union() {
         // The hook does not run for a UNION ALL itself, but does for each of its tables, just
         // before the table inherits the union's conditions.
-        let rewrite = Rewrite { planner, relation: union };
+        let rewrite = rewrite(union, Source::Union);
         union.edit_restrictions(|condition, siblings| rewrite.one(condition, siblings));
     }
 }

@@ -4,8 +4,11 @@
 //! selects the same rows only because the rewrite descends through nothing but AND and OR.
 
 use super::bounds::*;
-use super::condition::{Form, TimeCondition};
-use super::server::{List, Node, Planner, Relation, Shape, catalog};
+use super::condition::{Form, TimeCall, TimeCondition};
+use super::recheck::objectid_recheck;
+use super::server::catalog::{self, Structure};
+use super::server::{List, Node, Planner, Relation, Shape};
+use super::union;
 use crate::id::range::Comparison;
 use crate::pg::fmgr::Function;
 use pgrx::pg_sys::{self, Oid};
@@ -15,6 +18,17 @@ use std::ffi::CStr;
 pub struct Rewrite {
     pub planner: Planner,
     pub relation: Relation,
+    pub source: Source,
+}
+
+/// Where the conditions stand.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Query,
+    /// On the columns of a UNION ALL.
+    Union,
+    /// In the predicate of a partial index.
+    Index,
 }
 
 impl Rewrite {
@@ -35,30 +49,39 @@ impl Rewrite {
             };
             Some(vec![Node::and(&rewritten?)])
         })?;
-        Some(vec![Node::or(&arms)])
+        Some(Node::any_of(&arms).iter().collect())
     }
 
     fn comparison(self, written: Node, siblings: List) -> Option<Vec<Node>> {
-        let condition =
-            TimeCondition::of(written).filter(|condition| self.applies_to(condition))?;
+        let condition = TimeCondition::of(written, &|node| self.time_call(node))
+            .filter(|condition| self.applies_to(condition))?;
+        let TimeCall { call, function, .. } = condition.subject;
+        let recheck = |arguments: &[Node]| {
+            self.call(&condition, c"objectid_recheck", objectid_recheck, arguments)
+        };
         let mut replacement = self.bounds(&condition)?;
-        if let Form::Day(_) = condition.form {
-            replacement.push(self.call(
-                &condition,
-                c"objectid_recheck",
-                objectid_recheck,
-                &[written],
-            )?);
-        } else if self.relation.has_own_use_for(condition.subject.call, condition.subject.function)
-        {
-            // The condition stays, so a second visit finds it again, and must add nothing.
-            replacement.retain(|&bound| !siblings.iter().any(|other| other.clause().equals(bound)));
-            if replacement.is_empty() {
-                return None;
-            }
-            replacement.push(written);
-        }
+        let kept = match (condition.form, self.source) {
+            (Form::Day(_), _) => recheck(&[written])?,
+            (_, Source::Index) => return Some(replacement),
+            _ => match self.relation.structure_on(call, function) {
+                None => return Some(replacement),
+                Some(Structure::Index) => recheck(&[written, call])?,
+                Some(Structure::PartitionKey) => {
+                    // Pruning needs it bare, so a second visit finds it, and must add nothing.
+                    replacement.retain(|&new| !siblings.iter().any(|old| old.clause().equals(new)));
+                    (!replacement.is_empty()).then_some(written)?
+                }
+            },
+        };
+        replacement.push(kept);
         Some(replacement)
+    }
+
+    fn time_call(self, node: Node) -> Option<TimeCall> {
+        let may_be_computed = self.source == Source::Union
+            && node.column_table() == Some(self.relation.index())
+            && node.sql_type() == pg_sys::TIMESTAMPTZOID;
+        if may_be_computed { union::time_call(self.relation, node) } else { TimeCall::of(node) }
     }
 
     fn applies_to(self, condition: &TimeCondition) -> bool {

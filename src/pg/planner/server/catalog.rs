@@ -32,6 +32,12 @@ pub fn time_comparison(operator: Oid) -> Option<Comparison> {
     index::comparison(strategy as u32).filter(|_| operator.to_u32() < pg_sys::FirstNormalObjectId)
 }
 
+/// Invalid if there is none.
+pub fn commutator(operator: Oid) -> Oid {
+    // SAFETY: it takes no pointer.
+    unsafe { pg_sys::get_commutator(operator) }
+}
+
 pub fn operator_code(operator: Oid) -> Code {
     // SAFETY: it takes no pointer.
     Code::of(unsafe { pg_sys::get_opcode(operator) })
@@ -50,7 +56,7 @@ pub fn btree_operator(sql_type: Oid, strategy: u32) -> Option<Oid> {
     }
 }
 
-/// Our function of that name in `neighbour`'s schema, if the user may run it.
+/// Our function of that name in `neighbour`'s schema, if the user may run both.
 pub fn function_beside(neighbour: Oid, name: &CStr, types: &[Oid], code: Function) -> Option<Oid> {
     // SAFETY: the keys are this cache's: a name, an `oidvector` and a schema.
     let function = unsafe {
@@ -63,12 +69,19 @@ pub fn function_beside(neighbour: Oid, name: &CStr, types: &[Oid], code: Functio
             Datum::null(),
         )
     };
-    (function != InvalidOid && Code::of(function).is(code) && compat::may_execute(function))
-        .then_some(function)
+    let is_ours = function != InvalidOid && Code::of(function).is(code);
+    (is_ours && compat::may_execute(function) && compat::may_execute(neighbour)).then_some(function)
 }
 
-/// Whether an index or partition key of these tables, or of any below them, calls `function`.
-pub fn is_indexed_or_partitioned_by(function: Oid, tables: &[Oid]) -> bool {
+/// What a user has built on an expression, the more demanding last.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Structure {
+    Index,
+    PartitionKey,
+}
+
+/// The most demanding structure that calls `function`, of these tables or of any below them.
+pub fn structure_calling(function: Oid, tables: &[Oid]) -> Option<Structure> {
     let lock = pg_sys::AccessShareLock as i32;
     let mut keys = [pg_sys::ScanKeyData::default(); 2];
     let wanted = [(REFCLASSID_COLUMN, pg_sys::ProcedureRelationId), (REFOBJID_COLUMN, function)];
@@ -88,10 +101,19 @@ pub fn is_indexed_or_partitioned_by(function: Oid, tables: &[Oid]) -> bool {
             2,
             keys.as_mut_ptr(),
         );
-        let found = std::iter::from_fn(|| {
+        let rows = std::iter::from_fn(|| {
             pg_sys::heap_tuple_get_struct::<Dependent>(pg_sys::systable_getnext(scan)).as_ref()
-        })
-        .any(|row| row.catalog == pg_sys::RelationRelationId && belongs_to(row.object, tables));
+        });
+        let mut found = None;
+        for row in rows.filter(|row| row.catalog == pg_sys::RelationRelationId) {
+            let structure = match pg_sys::get_rel_relkind(row.object) as u8 {
+                pg_sys::RELKIND_PARTITIONED_TABLE => Some(Structure::PartitionKey),
+                _ => Some(Structure::Index),
+            };
+            if structure > found && belongs_to(row.object, tables) {
+                found = structure;
+            }
+        }
         pg_sys::systable_endscan(scan);
         pg_sys::table_close(depend, lock);
         found

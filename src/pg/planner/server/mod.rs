@@ -9,11 +9,14 @@ mod list;
 mod node;
 mod planner;
 mod relation;
+mod request;
 mod statistics;
 pub mod time;
+mod union;
 
 pub use list::List;
 pub use node::{Node, Shape};
 pub use planner::Planner;
 pub use relation::Relation;
+pub use request::IndexRequest;
 pub use statistics::Variable;

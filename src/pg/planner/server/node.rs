@@ -56,7 +56,9 @@ tagged! {
     OpExpr = T_OpExpr,
     RelabelType = T_RelabelType,
     RestrictInfo = T_RestrictInfo,
+    SupportRequestIndexCondition = T_SupportRequestIndexCondition,
     SupportRequestSelectivity = T_SupportRequestSelectivity,
+    TargetEntry = T_TargetEntry,
     Var = T_Var,
 }
 
@@ -94,8 +96,11 @@ impl Node {
         {
             Shape::Call { function: expr.funcid, result: expr.funcresulttype, argument }
         } else if let Some(expr) = self.get::<pg_sys::BoolExpr>() {
-            // SAFETY: it only compares the stack pointer with the limit; callers recurse on these.
-            unsafe { pg_sys::check_stack_depth() };
+            // Callers recurse on these. An AND never holds another, and is by far the most visited.
+            if expr.boolop != BoolExprType::AND_EXPR {
+                // SAFETY: it only compares the stack pointer with the limit.
+                unsafe { pg_sys::check_stack_depth() };
+            }
             match expr.boolop {
                 BoolExprType::AND_EXPR => Shape::And(List(expr.args)),
                 BoolExprType::OR_EXPR => Shape::Or(List(expr.args)),
@@ -124,6 +129,12 @@ impl Node {
     pub fn column_table(self) -> Option<u32> {
         let bare = self.get::<pg_sys::RelabelType>().map_or(self, |cast| Self(cast.arg.cast()));
         bare.get::<pg_sys::Var>().filter(|var| var.varlevelsup == 0)?.varno.try_into().ok()
+    }
+
+    /// For a column, its place among its table's, from 0.
+    pub fn column_position(self) -> Option<usize> {
+        let column = self.get::<pg_sys::Var>().filter(|var| var.varlevelsup == 0)?;
+        (column.varattno - 1).try_into().ok()
     }
 
     /// For a constant of twelve bytes, its value or `None` for NULL.
@@ -165,6 +176,18 @@ impl Node {
         })
     }
 
+    /// A support function's reply of one index condition.
+    pub fn into_list(self) -> Datum {
+        List::of(&[self]).0.into()
+    }
+
+    /// `sql_type` is that column's, and has no modifier or collation.
+    pub fn column(table: u32, position: usize, sql_type: Oid) -> Self {
+        let number = position as i16 + 1;
+        // SAFETY: it takes no pointer.
+        Self(unsafe { pg_sys::makeVar(table as i32, number, sql_type, -1, InvalidOid, 0) }.cast())
+    }
+
     pub fn boolean(value: bool) -> Self {
         // SAFETY: it takes no pointer.
         Self(unsafe { pg_sys::makeBoolConst(value, false) })
@@ -175,14 +198,19 @@ impl Node {
         Self(unsafe { pg_sys::make_ands_explicit(List::of(conditions).0) }.cast())
     }
 
-    pub fn or(conditions: &[Self]) -> Self {
-        // SAFETY: it takes a list of conditions.
-        Self(unsafe { pg_sys::make_orclause(List::of(conditions).0) }.cast())
+    /// The ANDed conditions that select what any of the arms does. An arm that is constantly NULL
+    /// is dropped: it matches no index, and so would keep the others from theirs.
+    pub fn any_of(arms: &[Self]) -> List {
+        // SAFETY: it takes a list of conditions, from where NULL means false.
+        List(unsafe {
+            let or = pg_sys::make_orclause(List::of(arms).0);
+            pg_sys::make_ands_implicit(pg_sys::canonicalize_qual(or, false))
+        })
     }
 
     /// `operator` is a comparison of the operands' types.
     pub fn operator(operator: Oid, left: Self, right: Self) -> Self {
-        let (left, right) = (left.copy().0.cast(), right.0.cast());
+        let (left, right) = (left.copy().0.cast(), right.copy().0.cast());
         // SAFETY: it makes an `OpExpr` of two live expressions.
         unsafe {
             let expr = pg_sys::make_opclause(

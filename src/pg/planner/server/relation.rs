@@ -1,13 +1,13 @@
 //! A table or a UNION ALL in the query, with its conditions and indexes.
 
-use super::{List, Node, Planner, Shape, catalog};
-use crate::pg::compat;
-use pgrx::pg_sys::{self, IndexOptInfo, Oid, RTEKind, RangeTblEntry, RelOptInfo, RelOptKind};
+use super::catalog::{self, Structure};
+use super::{List, Node, Planner};
+use pgrx::pg_sys::{self, IndexOptInfo, Oid, RangeTblEntry, RelOptInfo, RelOptKind};
 
 #[derive(Clone, Copy)]
 pub struct Relation {
-    planner: Planner,
-    rel: *mut RelOptInfo,
+    pub(super) planner: Planner,
+    pub(super) rel: *mut RelOptInfo,
 }
 
 /// What replaces a list of ANDed conditions, if anything does.
@@ -20,7 +20,7 @@ impl Relation {
         Self { planner, rel }
     }
 
-    fn info(&self) -> &RelOptInfo {
+    pub(super) fn info(&self) -> &RelOptInfo {
         // SAFETY: it belongs to the planner.
         unsafe { &*self.rel }
     }
@@ -33,18 +33,6 @@ impl Relation {
     /// False for a partition, an inheritance child or a member of a UNION ALL.
     pub fn is_named_in_query(self) -> bool {
         self.info().reloptkind == RelOptKind::RELOPT_BASEREL
-    }
-
-    pub fn enclosing_union(self) -> Option<Self> {
-        // SAFETY: where the array exists it has a slot for every relation, and the planner builds a
-        // parent before its members.
-        unsafe {
-            let root = self.planner.0;
-            let links = Some((*root).append_rel_array).filter(|links| !links.is_null())?;
-            let link = (*links.add(self.index() as usize)).as_ref()?;
-            let parent = *(*root).simple_rel_array.add(link.parent_relid as usize);
-            ((*parent).rtekind == RTEKind::RTE_SUBQUERY).then_some(Self { rel: parent, ..self })
-        }
     }
 
     /// Edits WHERE, each ON, and this table's row security, before the planner has read them.
@@ -62,23 +50,6 @@ impl Relation {
         }
     }
 
-    /// Edits the conditions that the planner has already given to this relation.
-    pub fn edit_restrictions(self, edit: impl Fn(Node, List) -> Option<Vec<Node>>) {
-        let restrictions = List(self.info().baserestrictinfo);
-        let mut edited = Vec::new();
-        for item in restrictions.iter() {
-            match item.get::<pg_sys::RestrictInfo>().zip(edit(item.clause(), restrictions)) {
-                // SAFETY: the model and the clauses belong to this query level.
-                Some((model, clauses)) => edited.extend(clauses.iter().map(|clause| unsafe {
-                    Node(compat::restriction_like(self.planner.0, model, clause.0.cast()).cast())
-                })),
-                None => edited.push(item),
-            }
-        }
-        // SAFETY: the planner reads this field afresh for each member of the union.
-        unsafe { (*self.rel).baserestrictinfo = List::of(&edited).0 };
-    }
-
     /// Every list of ANDed conditions that the planner estimates for this relation.
     pub fn condition_lists(self) -> impl Iterator<Item = List> {
         let predicates = self.indexes().map(|index| List(index.indpred));
@@ -87,17 +58,36 @@ impl Relation {
             .chain(predicates)
     }
 
-    /// Whether an index or a partition key may need conditions on `call` to stay as written.
-    pub fn has_own_use_for(self, call: Node, function: Oid) -> bool {
+    /// Lists a partial index a second time if `edit` has another way to write its predicate, so
+    /// that conditions of either form can imply it.
+    pub fn add_index_predicates(self, edit: Edit) {
+        let indexes = List(self.info().indexlist).iter();
+        let twins: Vec<IndexOptInfo> = indexes
+            .filter_map(|index| {
+                let index = index.get::<IndexOptInfo>()?;
+                Some(IndexOptInfo { indpred: List::of(&edit(List(index.indpred))?).0, ..*index })
+            })
+            .collect();
+        for twin in twins {
+            // SAFETY: the copy is allocated like the original, and shares with it only what the
+            // planner does not change.
+            unsafe {
+                let copy = pg_sys::palloc(size_of::<IndexOptInfo>());
+                copy.cast::<IndexOptInfo>().write(twin);
+                (*self.rel).indexlist = pg_sys::lappend((*self.rel).indexlist, copy);
+            }
+        }
+    }
+
+    /// What of the user's may need conditions on `call` as they are written.
+    pub fn structure_on(self, call: Node, function: Oid) -> Option<Structure> {
         // SAFETY: a relation whose conditions are edited has an entry.
         if unsafe { (*self.entry(self.index())).inh } {
             // Its members are not open yet, and opening them all would undo the gain of pruning.
-            return catalog::is_indexed_or_partitioned_by(function, &self.tables(self.index()));
+            return catalog::structure_calling(function, &self.tables(self.index()));
         }
-        self.indexes().any(|index| {
-            List(index.indexprs).iter().any(|key| key.equals(call))
-                || List(index.indpred).iter().any(|condition| compares(condition, call))
-        })
+        let mut keys = self.indexes().flat_map(|index| List(index.indexprs).iter());
+        keys.any(|key| key.equals(call)).then_some(Structure::Index)
     }
 
     /// Whether an ordered index of all rows has `expression` as its first column.
@@ -116,24 +106,9 @@ impl Relation {
         List(self.info().indexlist).iter().filter_map(|index| index.get().copied())
     }
 
-    /// The table at that place in the range table, or the tables of the UNION ALL there.
-    fn tables(self, index: u32) -> Vec<Oid> {
-        // SAFETY: the index is a relation's, and the list is the planner's.
-        let (entry, links) =
-            unsafe { (&*self.entry(index), List((*self.planner.0).append_rel_list)) };
-        if entry.rtekind == RTEKind::RTE_RELATION {
-            return vec![entry.relid];
-        }
-        let links = links.iter().filter_map(|link| link.get::<pg_sys::AppendRelInfo>().copied());
-        links
-            .filter(|link| link.parent_relid == index)
-            .flat_map(|link| self.tables(link.child_relid))
-            .collect()
-    }
-
     /// # Safety
     /// `index` is a place in the range table.
-    unsafe fn entry(self, index: u32) -> *mut RangeTblEntry {
+    pub(super) unsafe fn entry(self, index: u32) -> *mut RangeTblEntry {
         // SAFETY: the array is filled before any relation is built.
         unsafe { *(*self.planner.0).simple_rte_array.add(index as usize) }
     }
@@ -156,13 +131,5 @@ fn edit_join_tree(tree: Node, edit: Edit) {
         if let Some(edited) = edit(Node(*conditions).list()) {
             *conditions = List::of(&edited).0.cast();
         }
-    }
-}
-
-fn compares(condition: Node, operand: Node) -> bool {
-    match condition.shape() {
-        Shape::And(parts) | Shape::Or(parts) => parts.iter().any(|part| compares(part, operand)),
-        Shape::Operator { left, right, .. } => left.equals(operand) || right.equals(operand),
-        _ => false,
     }
 }

@@ -1,0 +1,133 @@
+"""Generated queries return the same rows with the rewrite as without it."""
+
+import random
+
+import pytest
+
+from tests.planner.conditions import JUMPS, Conditions, interesting_seconds
+from tests.planner.plans import count, plan
+
+QUERIES_PER_SEED = 400
+SOURCES = ["plain", "parted", "indexed", "by_time", "united", "timed"]
+# `t` has the ids and `m` some times. Each query gives pairs of their row numbers.
+SHAPES = [
+    *["SELECT t.n, 0 FROM {t} t WHERE {alone}"] * 8,
+    "SELECT t.n, m.n FROM {t} t JOIN moments m ON {joined}",
+    "SELECT t.n, m.n FROM {t} t LEFT JOIN moments m ON {joined}",
+    "SELECT t.n, m.n FROM moments m LEFT JOIN {t} t ON {joined}",
+    "SELECT t.n, m.n FROM moments m LEFT JOIN {t} t ON t.n % 9 = m.n WHERE {joined}",
+    "SELECT t.n, m.n FROM moments m FULL JOIN {t} t ON t.n % 9 = m.n AND ({joined})",
+    """SELECT t.n, m.n FROM moments k LEFT JOIN moments m ON m.n = k.n + 1
+       LEFT JOIN {t} t ON t.n % 9 = m.n AND ({joined})""",
+    "SELECT t.n, 0 FROM {t} t WHERE NOT EXISTS (SELECT FROM moments m WHERE {joined})",
+    "SELECT (SELECT sum(t.n) FROM {t} t WHERE {joined}), m.n FROM moments m",
+    "SELECT hashtext(min(t.id)::text), hashtext(max(t.id)::text) FROM {t} t WHERE {alone}",
+]
+
+
+@pytest.fixture(scope="module")
+def ids(connect, new_database):
+    with connect(new_database()) as db:
+        db.execute("CREATE EXTENSION objectid")
+        db.execute("CREATE TABLE plain (n serial, id objectid UNIQUE)")
+        db.execute(
+            """INSERT INTO plain (id)
+               SELECT unnest(ARRAY[objectid_min(to_timestamp(s)), objectid_max(to_timestamp(s))])
+               FROM unnest(%s::bigint[]) s UNION ALL SELECT NULL""",
+            [interesting_seconds()],
+        )
+        db.execute("""
+            CREATE TABLE indexed AS TABLE plain;
+            CREATE INDEX ON indexed (objectid_timestamp(id));
+            CREATE INDEX ON indexed (n) WHERE objectid_timestamp(id) > '2023-11-05 05:00+00';
+            CREATE TABLE parted (LIKE plain INCLUDING INDEXES) PARTITION BY RANGE (id);
+            CREATE TABLE early PARTITION OF parted
+                FOR VALUES FROM (MINVALUE) TO (objectid_min('2000-01-01'));
+            CREATE TABLE middle PARTITION OF parted
+                FOR VALUES FROM (objectid_min('2000-01-01')) TO (objectid_max('2023-11-05 05:00'));
+            CREATE TABLE late PARTITION OF parted DEFAULT;
+            INSERT INTO parted TABLE plain;
+            CREATE VIEW united AS
+                SELECT * FROM plain WHERE n % 2 = 0 UNION ALL TABLE early UNION ALL TABLE indexed;
+            CREATE VIEW timed AS SELECT *, objectid_timestamp(id) AS time FROM indexed
+                UNION ALL SELECT *, objectid_timestamp(id) FROM plain WHERE n % 2 = 0
+                UNION ALL SELECT *, objectid_timestamp(id) FROM parted;
+            CREATE TABLE by_time (LIKE plain) PARTITION BY RANGE (objectid_timestamp(id));
+            CREATE TABLE old PARTITION OF by_time FOR VALUES FROM (MINVALUE) TO ('2000-01-01');
+            CREATE TABLE new PARTITION OF by_time DEFAULT;
+            INSERT INTO by_time TABLE plain;
+            CREATE TABLE moments (n int, a_timestamptz timestamptz, a_timestamp timestamp,
+                                  a_date date, a_tstzrange tstzrange);
+            ANALYZE plain, indexed, parted
+        """)
+        yield db
+
+
+def fill_moments(db, rng):
+    db.execute("TRUNCATE moments")
+    for n in range(4):
+        literal = Conditions(rng, rng.choice(list(JUMPS))).literal
+        values = ", ".join(map(literal, ["timestamptz", "timestamp", "date", "tstzrange"]))
+        db.execute(f"INSERT INTO moments VALUES ({n}, {values})")
+    db.execute("ANALYZE moments")
+
+
+def outcome(db, query, arguments, zones, rewrite):
+    """The plan, and a digest of the rows in each zone. A generic plan is made in the first."""
+    # The setting does not replan a prepared statement, so each side prepares its own.
+    db.execute(f"""
+        DEALLOCATE ALL; SET objectid.enable_time_bounds = {rewrite}; SET TimeZone = '{zones[0]}';
+        PREPARE q AS SELECT count(*), sum(hash_record(q)) FROM ({query}) q (a, b)
+    """)
+    execute = f"EXECUTE q({', '.join(arguments)})" if arguments else "EXECUTE q"
+    chosen = plan(db, execute, ", COSTS OFF")
+    digests = []
+    for zone in zones:
+        db.execute(f"SET TimeZone = '{zone}'")
+        digests.append(db.execute(execute).fetchone())
+    return chosen, digests
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_rewrite_changes_no_result(ids, seed):
+    rng = random.Random(seed)
+    fill_moments(ids, rng)
+    rewritten = with_rows = 0
+    for _ in range(QUERIES_PER_SEED):
+        zones = rng.sample(list(JUMPS), 2)
+        conditions, shape = Conditions(rng, rng.choice(zones)), rng.choice(SHAPES)
+        condition = conditions.condition(columns="{joined}" in shape)
+        source = rng.choice(SOURCES)
+        if source == "timed":
+            condition = condition.replace("objectid_timestamp(t.id)", "t.time")
+        query = shape.format(t=source, alone=condition, joined=condition)
+        settings = f"""
+            SET plan_cache_mode = {rng.choice(["force_generic_plan", "force_custom_plan"])};
+            SET enable_seqscan = {rng.choice(["on", "off"])}
+        """
+        ids.execute(settings)
+        written_plan, expected = outcome(ids, query, conditions.arguments, zones, "off")
+        our_plan, found = outcome(ids, query, conditions.arguments, zones, "on")
+        assert found == expected, f"{settings}\n{query}\n{conditions.arguments} in {zones}"
+        rewritten += our_plan != written_plan
+        with_rows += expected[0][0] > 0
+    assert rewritten > QUERIES_PER_SEED / 2
+    assert with_rows > QUERIES_PER_SEED / 2
+
+
+@pytest.mark.parametrize("zone", JUMPS)
+def test_every_day_near_a_clock_change(ids, zone):
+    query = """
+        SELECT FROM (SELECT DISTINCT objectid_timestamp(id)::date AS day FROM plain) days
+        WHERE (SELECT count(*) FROM plain WHERE objectid_timestamp(id)::date = day)
+           <> (SELECT count(*) FROM plain WHERE objectid_timestamp(id)::date - day = 0)
+    """
+    ids.execute(f"RESET ALL; SET TimeZone = '{zone}'")
+    assert "objectid_day_lower_bound" in str(plan(ids, query))
+    assert count(ids, query) == 0
+
+
+def test_a_volatile_argument_runs_once_for_each_row(ids):
+    ids.execute("RESET ALL; CREATE TEMPORARY SEQUENCE calls")
+    ids.execute("SELECT FROM plain WHERE objectid_timestamp(id) = to_timestamp(nextval('calls'))")
+    assert ids.execute("SELECT currval('calls') = count(*) FROM plain").fetchone() == (True,)

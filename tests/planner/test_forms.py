@@ -1,0 +1,194 @@
+"""Each form of condition reads only the rows in range, and prunes partitions."""
+
+import pytest
+
+from tests.planner.orders import ON_MARCH_10, ORDERS
+from tests.planner.plans import assert_reads_only, count, nodes, plan, reading
+
+T = "objectid_timestamp(id)"
+
+# A condition, the type and values of its operands, the rows that it selects, and their months.
+FORMS = [
+    *[
+        (condition, sql_type, values, rows, months)
+        for sql_type in ["timestamptz", "timestamp", "date"]
+        for condition, values, rows, months in [
+            (f"{T} < {{}}", ["2025-01-02"], 48, [1]),
+            (f"{T} <= {{}}", ["2025-01-02"], 49, [1]),
+            (f"{T} = {{}}", ["2025-03-10"], 1, [3]),
+            (f"{T} >= {{}}", ["2025-12-31"], 48, [12]),
+            (f"{T} > {{}}", ["2025-12-31"], 47, [12]),
+            (f"{{}} > {T}", ["2025-01-02"], 48, [1]),
+            (f"{{}} >= {T}", ["2025-01-02"], 49, [1]),
+            (f"{{}} = {T}", ["2025-03-10"], 1, [3]),
+            (f"{{}} <= {T}", ["2025-12-31"], 48, [12]),
+            (f"{{}} < {T}", ["2025-12-31"], 47, [12]),
+            (f"{T} BETWEEN {{}} AND {{}}", ["2025-03-31", "2025-04-01"], 49, [3, 4]),
+            (f"{T} < {{}} OR {T} >= {{}}", ["2025-01-02", "2025-12-31"], 96, [1, 12]),
+            (f"{T} NOT BETWEEN {{}} AND {{}}", ["2025-01-02", "2025-12-31"], 95, [1, 12]),
+        ]
+    ],
+    (f"{T} < {{}} OR {T} = {{}}", "timestamptz", ["-infinity", "2025-03-10"], 1, [3]),
+    (f"{T} <@ {{}}", "tstzrange", ["[2025-03-31,2025-04-01)"], 48, [3]),
+    (f"{T} <@ {{}}", "tstzrange", ["(2025-12-31,)"], 47, [12]),
+    (f"{{}} @> {T}", "tstzrange", ["[2025-03-31,2025-04-01]"], 49, [3, 4]),
+    (f"{T}::date = {{}}", "date", ["2025-03-31"], 48, [3]),
+    (f"{{}} = date({T})", "date", ["2025-04-01"], 48, [4]),
+    (f"{T}::date < {{}}", "date", ["2025-01-02"], 48, [1]),
+    (f"{T}::date <= {{}}", "date", ["2025-01-02"], 96, [1]),
+    (f"{T}::date > {{}}", "date", ["2025-12-30"], 48, [12]),
+    (f"{T}::date >= {{}}", "date", ["2025-12-30"], 96, [12]),
+    (f"{T}::date BETWEEN {{}} AND {{}}", "date", ["2025-03-31", "2025-04-01"], 96, [3, 4]),
+]
+
+
+@pytest.mark.parametrize(("condition", "sql_type", "values", "rows", "months"), FORMS)
+def test_form(shop, condition, sql_type, values, rows, months):
+    constants = [f"{sql_type} '{value}'" for value in values]
+    stable = [f"CASE WHEN now() IS NOT NULL THEN {constant} END" for constant in constants]
+    parameters = [f"${number}::{sql_type}" for number in (1, 2)]
+    # A generic plan expects a third of the table from one bound, too much for an index.
+    shop.execute("SET enable_seqscan = off")
+
+    def queries(table):
+        select = f"SELECT * FROM {table} WHERE {condition}"
+        yield select.format(*constants)
+        yield select.format(*stable)
+        yield select.format(*(f"(SELECT {constant})" for constant in constants))
+        shop.execute(f"PREPARE {table} AS {select.format(*parameters)}")
+        for mode in ["force_custom_plan", "force_generic_plan"]:
+            shop.execute(f"SET plan_cache_mode = {mode}")
+            yield f"EXECUTE {table}({', '.join(constants)})"
+
+    for query in queries("orders"):
+        assert assert_reads_only(shop, query, rows).indexes == {"orders_pkey"}
+    for query in queries("monthly"):
+        assert assert_reads_only(shop, query, rows).scanned == {f"monthly_{m}" for m in months}
+
+
+def test_constants_prune_in_the_planner_and_stable_values_at_the_start(shop):
+    constant = reading(shop, f"SELECT * FROM monthly WHERE {ON_MARCH_10}")
+    assert (constant.planned, constant.pruned_at_start) == ({"monthly_3"}, 0)
+    stable = reading(shop, f"SELECT * FROM monthly WHERE {T} = date '2025-03-10'")
+    assert (stable.planned, stable.pruned_at_start) == ({"monthly_3"}, 11)
+
+
+def test_the_last_hour(shop):
+    shop.execute("""
+        INSERT INTO orders SELECT objectid_generate(now() - n * interval '25 minutes')
+        FROM generate_series(0, 9) n
+    """)
+    assert_reads_only(shop, f"SELECT * FROM orders WHERE {T} >= now() - interval '1 hour'", 3)
+
+
+@pytest.mark.parametrize("table", ["orders", "monthly"])
+@pytest.mark.parametrize(
+    "condition",
+    [f"{T} > '2107-01-01'", f"{T} < '1970-01-01'", f"{T} <@ tstzrange 'empty'"],
+)
+def test_a_time_that_no_id_has_reads_nothing(shop, table, condition):
+    assert_reads_only(shop, f"SELECT * FROM {table} WHERE {condition}", 0)
+
+
+@pytest.mark.parametrize("table", ["orders", "monthly"])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE {table} SET note = 'seen' WHERE {day}",
+        "DELETE FROM {table} WHERE {day}",
+        "SELECT * FROM {table} WHERE {day} FOR UPDATE",
+        "SELECT * FROM (SELECT * FROM {table} ORDER BY note) s WHERE {day}",
+        "WITH c AS MATERIALIZED (SELECT * FROM {table} WHERE {day}) TABLE c",
+        "SELECT id FROM {table} GROUP BY id HAVING {day}",
+        "SELECT * FROM (SELECT) s LEFT JOIN {table} ON {day}",
+    ],
+)
+def test_statement(shop, table, statement):
+    found = assert_reads_only(shop, statement.format(table=table, day=ON_MARCH_10), 48)
+    assert found.planned in ({"orders"}, {"monthly_3"})
+
+
+@pytest.mark.parametrize(("table", "scanned"), [("orders", "orders"), ("monthly", "monthly_3")])
+def test_merge(shop, table, scanned):
+    merge = f"MERGE INTO {table} USING (SELECT) s ON {ON_MARCH_10} WHEN MATCHED THEN DELETE"
+    assert count(shop, merge) == 48
+    # EXPLAIN ANALYZE writes malformed JSON for a MERGE into partitions.
+    fetched = shop.execute("""
+        SELECT relname, seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables
+        WHERE seq_scan + idx_scan > 0
+    """)
+    assert fetched.fetchall() == [(scanned, 48)]
+
+
+@pytest.mark.parametrize(("table", "scanned"), [("orders", "orders"), ("monthly", "monthly_3")])
+def test_bounds_from_another_table(shop, table, scanned):
+    shop.execute("SET enable_seqscan = off")
+    query = f"""
+        SELECT * FROM (VALUES (timestamptz '2025-03-10'), ('2025-03-20')) v (start)
+        JOIN {table} ON {T} >= start AND {T} < start + interval '1 day'
+    """
+    assert assert_reads_only(shop, query, 96).scanned == {scanned}
+
+
+@pytest.mark.parametrize("table", ["orders", "monthly"])
+def test_min_and_max_read_one_row_each(shop, table):
+    ends = "objectid_timestamp(min(id))::text, objectid_timestamp(max(id))::text"
+    query = f"SELECT {ends} FROM {table} WHERE {ON_MARCH_10}"
+    assert reading(shop, query).rows == 2
+    assert shop.execute(query).fetchone() == ("2025-03-10 00:00:00+00", "2025-03-10 23:30:00+00")
+
+
+@pytest.mark.parametrize("operator_class", ["objectid_minmax_ops", "objectid_minmax_multi_ops"])
+def test_brin_reads_only_the_pages_in_range(shop, operator_class):
+    shop.execute(f"""
+        CREATE TABLE log AS SELECT * FROM orders ORDER BY id;
+        CREATE INDEX log_brin ON log USING brin (id {operator_class}) WITH (pages_per_range = 1);
+        ANALYZE log
+    """)
+    query = f"SELECT * FROM log WHERE {ON_MARCH_10}"
+    (on_those_pages,) = shop.execute(f"""
+        SELECT count(*) FROM log
+        WHERE (ctid::text::point)[0] IN (SELECT (ctid::text::point)[0] FROM log WHERE {ON_MARCH_10})
+    """).fetchone()
+    found = reading(shop, query)
+    assert (found.indexes, found.rows, count(shop, query)) == ({"log_brin"}, on_those_pages, 48)
+
+
+def test_parallel_workers_compute_the_same_bounds(shop):
+    shop.execute("""
+        SET max_parallel_workers_per_gather = 2; SET parallel_leader_participation = off;
+        SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET cpu_operator_cost = 1;
+        SET min_parallel_table_scan_size = 0; SET min_parallel_index_scan_size = 0;
+        SET TimeZone = 'Asia/Tokyo'
+    """)
+    query = f"SELECT * FROM monthly WHERE {T}::date = '2025-04-01' AND md5(id::text) <> ''"
+    assert plan(shop, query, ", ANALYZE")["Workers Launched"] > 0
+    assert assert_reads_only(shop, query, 48).scanned == {"monthly_3", "monthly_4"}
+
+
+@pytest.mark.parametrize(
+    ("condition", "rows"),
+    [
+        (f"{T} <> '2025-03-10'", ORDERS - 1),
+        (f"{T} = timestamptz '2025-03-10' + 0 * random() * interval '1 day'", 1),
+        (f"({T} > '2107-01-01') IS FALSE", ORDERS),
+        (f"{T} < timestamptz '2025-01-02' + 0 * customer * interval '1 day'", 48),
+        (f"date_trunc('day', {T}) = '2025-03-10'", 48),
+    ],
+)
+def test_other_conditions_stay_as_written(shop, condition, rows):
+    query = f"SELECT * FROM orders WHERE {condition}"
+    assert (reading(shop, query).rows, count(shop, query)) == (ORDERS, rows)
+
+
+def test_an_equality_between_tables_keeps_its_hash_join(shop):
+    query = """
+        SELECT * FROM orders a JOIN orders b ON objectid_timestamp(a.id) = objectid_timestamp(b.id)
+    """
+    shop.execute("SET enable_mergejoin = off")
+    assert "Hash Join" in {node["Node Type"] for node in nodes(plan(shop, query))}
+
+
+def test_the_setting_turns_the_rewrite_off(shop):
+    shop.execute("SET objectid.enable_time_bounds = off")
+    assert reading(shop, f"SELECT * FROM orders WHERE {ON_MARCH_10}").rows == ORDERS

@@ -48,29 +48,20 @@ impl ObjectId {
     }
 
     pub fn counter(&self) -> u32 {
-        self.tail() & Self::MAX_COUNTER
+        self.sequence() as u32 & Self::MAX_COUNTER
     }
 
     pub fn sequence(&self) -> u64 {
         u64::from_be_bytes(self.field(RANDOM_OFFSET))
     }
 
-    /// The first eight bytes, as a number that sorts as they do.
-    pub fn prefix(&self) -> u64 {
-        u64::from_be_bytes(self.field(0))
-    }
-
-    fn tail(&self) -> u32 {
-        u32::from_be_bytes(self.field(8))
-    }
-
     fn field<const N: usize>(&self, offset: usize) -> [u8; N] {
         std::array::from_fn(|i| self.0[offset + i])
     }
 
-    /// The id as a 96-bit number, for measuring distances.
+    /// The id as a 96-bit number.
     pub fn number(&self) -> u128 {
-        u128::from_be_bytes(self.to_uuid(Padding::Left))
+        u128::from(self.seconds()) << 64 | u128::from(self.sequence())
     }
 
     /// `None` if the number does not fit in 96 bits.
@@ -101,9 +92,9 @@ impl Padding {
 }
 
 impl Ord for ObjectId {
-    /// Bytewise order, in two integer comparisons rather than a call to `memcmp`.
+    /// Bytewise order, without a branch or a call to `memcmp`.
     fn cmp(&self, other: &Self) -> Ordering {
-        (self.prefix(), self.tail()).cmp(&(other.prefix(), other.tail()))
+        self.number().cmp(&other.number())
     }
 }
 

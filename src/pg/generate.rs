@@ -9,7 +9,12 @@ use pgrx::PgSqlErrorCode::ERRCODE_INTERNAL_ERROR;
 use rand::TryRngCore;
 use rand::rngs::OsRng;
 use std::cell::Cell;
-use std::time::{SystemTime, UNIX_EPOCH};
+
+unsafe extern "C" {
+    /// The clock behind `clock_timestamp()`. It raises no error, so it needs no guard. A coarser
+    /// one is cheaper, but can date an id to the second before its transaction began.
+    safe fn GetCurrentTimestamp() -> i64;
+}
 
 thread_local! {
     // Seeded on first use, never at load: a preloaded library is forked into every backend.
@@ -18,7 +23,7 @@ thread_local! {
 
 sql_functions! {
     fn objectid_generate() -> Result<ObjectId> {
-        let now = clock_seconds().try_into().map_err(|_| time_out_of_range("the system clock"))?;
+        let now = Instant(GetCurrentTimestamp()).id_seconds().ok_or_else(clock_out_of_range)?;
         with_generator(|generator| generator.next(now))
     }
 
@@ -31,7 +36,7 @@ sql_functions! {
 #[inline(always)]
 fn with_generator(next: impl FnOnce(&mut Generator) -> Option<ObjectId>) -> Result<ObjectId> {
     let mut generator = GENERATOR.get().map_or_else(seeded_generator, Ok)?;
-    let id = next(&mut generator).ok_or_else(|| time_out_of_range("the system clock"))?;
+    let id = next(&mut generator).ok_or_else(clock_out_of_range)?;
     GENERATOR.set(Some(generator));
     Ok(id)
 }
@@ -46,7 +51,7 @@ fn seeded_generator() -> Result<Generator> {
     })
 }
 
-/// Seconds since 1970.
-fn clock_seconds() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(-1, |elapsed| elapsed.as_secs() as i64)
+#[cold]
+fn clock_out_of_range() -> Error {
+    time_out_of_range("the system clock")
 }

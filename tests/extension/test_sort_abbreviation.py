@@ -2,11 +2,13 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    ("prefix", "aborts"), [("left(md5(n::text), 16)", False), ("repeat('6', 16)", True)]
+    ("varying", "aborts"), [("xxxxxxxx................", False), ("..................xxxxxx", False), ("..........xxxxxxxx......", True)], ids=["seconds", "counter", "last random bytes"]
 )
-def test_abbreviation_is_given_up_only_when_the_first_eight_bytes_repeat(db, prefix, aborts):
+def test_abbreviation_is_given_up_only_when_its_keys_repeat(db, varying, aborts):
+    start, length = varying.index("x") + 1, varying.count("x")
     db.execute(
-        f"CREATE TABLE t AS SELECT ({prefix} || right(md5(n::text), 8))::objectid AS id"
+        "CREATE TABLE t AS SELECT"
+        f" overlay(repeat('6', 24) PLACING left(md5(n::text), {length}) FROM {start})::objectid AS id"
         " FROM generate_series(1, 50000) AS n"
     )
     messages = []

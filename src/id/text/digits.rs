@@ -1,18 +1,44 @@
 //! Exactly 24 hex digits, to and from an id.
+//!
+//! Fixed lengths and no early exit let the compiler use vector instructions. The `hex` crate, which
+//! the tests keep as their reference, takes several times as long.
 
 use crate::id::ObjectId;
+use std::array::from_fn;
 
 pub const HEX_LEN: usize = 2 * ObjectId::LEN;
 
 #[inline]
 pub fn from_hex(text: &[u8]) -> Option<ObjectId> {
-    let mut id = ObjectId::MIN;
-    hex::decode_to_slice(text, &mut id.0).ok().map(|()| id)
+    let text: &[u8; HEX_LEN] = text.try_into().ok()?;
+    // Padded to a whole number of vectors.
+    let mut digits = [b'0'; 32];
+    digits[..HEX_LEN].copy_from_slice(text);
+    let mut is_hex = true;
+    for digit in &mut digits {
+        let (number, letter) = (digit.wrapping_sub(b'0'), (*digit | 0x20).wrapping_sub(b'a'));
+        is_hex &= (number < 10) | (letter < 6);
+        *digit = number.min(letter.wrapping_add(10));
+    }
+    let bytes: [u8; 16] = from_fn(|i| {
+        let pair = u16::from_le_bytes([digits[2 * i], digits[2 * i + 1]]);
+        (pair << 4 | pair >> 8) as u8
+    });
+    is_hex.then(|| ObjectId(from_fn(|i| bytes[i])))
 }
 
 #[inline]
 pub fn to_hex(id: &ObjectId) -> [u8; HEX_LEN] {
-    let mut digits = [0; HEX_LEN];
-    hex::encode_to_slice(id.0, &mut digits).expect("two digits a byte");
-    digits
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    const PAIRS: [[u8; 2]; 256] = {
+        let mut pairs = [[0; 2]; 256];
+        let mut byte = 0;
+        while byte < pairs.len() {
+            pairs[byte] = [DIGITS[byte >> 4], DIGITS[byte & 0x0f]];
+            byte += 1;
+        }
+        pairs
+    };
+    let pairs = id.0.map(|byte| PAIRS[usize::from(byte)]);
+    from_fn(|i| pairs.as_flattened()[i])
 }

@@ -1,7 +1,7 @@
 //! Sort support. The per-row callbacks neither panic nor call the server, so they need no guard.
 
 use crate::id::ObjectId;
-use crate::id::abbreviation::KeyCensus;
+use crate::id::abbreviation::Abbreviator;
 use crate::id::range::Comparison;
 use crate::pg::fmgr::Arg;
 use pgrx::pg_sys::{self, Datum, SortSupport, SortSupportData};
@@ -17,10 +17,10 @@ sql_functions! {
     fn objectid_sortsupport(sort: &mut SortSupportData) {
         sort.comparator = Some(compare);
         if sort.abbreviate {
-            // SAFETY: the memory fits a census, and the sort's context outlives its callbacks.
+            // SAFETY: the memory fits the state, and the sort's context outlives its callbacks.
             unsafe {
-                sort.ssup_extra = pg_sys::MemoryContextAlloc(sort.ssup_cxt, size_of::<KeyCensus>());
-                sort.ssup_extra.cast::<KeyCensus>().write(KeyCensus::default());
+                sort.ssup_extra = pg_sys::MemoryContextAlloc(sort.ssup_cxt, size_of::<Abbreviator>());
+                sort.ssup_extra.cast::<Abbreviator>().write(Abbreviator::default());
             }
             sort.comparator = Some(ssup_datum_unsigned_cmp);
             sort.abbrev_converter = Some(abbreviate);
@@ -49,19 +49,15 @@ unsafe extern "C-unwind" fn compare(a: Datum, b: Datum, _sort: SortSupport) -> c
 
 unsafe extern "C-unwind" fn abbreviate(id: Datum, sort: SortSupport) -> Datum {
     // SAFETY: the sort passes an id, and the state that `objectid_sortsupport` filled in.
-    unsafe {
-        let key = ObjectId::from_datum(id).prefix();
-        (*(*sort).ssup_extra.cast::<KeyCensus>()).add(key);
-        key.into()
-    }
+    unsafe { (*(*sort).ssup_extra.cast::<Abbreviator>()).key(Arg::from_datum(id)).into() }
 }
 
 #[pgrx::pg_guard]
 unsafe extern "C-unwind" fn should_abort(rows: c_int, sort: SortSupport) -> bool {
     // SAFETY: the sort passes the state that `objectid_sortsupport` filled in, and settings change
     // only on this thread.
-    let (census, tracing) = unsafe { (&*(*sort).ssup_extra.cast::<KeyCensus>(), trace_sort) };
-    let abort = census.should_abort(rows.cast_unsigned());
+    let (state, tracing) = unsafe { (&*(*sort).ssup_extra.cast::<Abbreviator>(), trace_sort) };
+    let abort = state.should_abort(rows.cast_unsigned());
     if abort && tracing {
         pgrx::log!("objectid: aborting abbreviation after {rows} rows");
     }

@@ -8,7 +8,7 @@ WHERE opcintype = 'objectid'::regtype ORDER BY 1, 2;
 CREATE TABLE ids (spread objectid, burst objectid, repeated objectid);
 CREATE INDEX inserted ON ids (spread DESC, burst);
 INSERT INTO ids
-SELECT left(md5(n::text), 24), '6500000000000000' || left(md5(n::text), 8), left(md5((n % 20)::text), 24)
+SELECT left(md5(n::text), 24), '6500000000' || left(md5(n::text), 14), left(md5((n % 20)::text), 24)
 FROM generate_series(1, 40000) AS n;
 CREATE INDEX abbreviated ON ids (spread);
 CREATE INDEX aborted ON ids (burst);
@@ -19,4 +19,4 @@ FROM pg_index WHERE indrelid = 'ids'::regclass ORDER BY indexrelid;
 SELECT pg_relation_size('deduplicated') * 3 < pg_relation_size('not_deduplicated') AS deduplicates;
 
 CREATE UNIQUE INDEX ON ids (burst);
-INSERT INTO ids (burst) VALUES ('6500000000000000' || left(md5('1'), 8));
+INSERT INTO ids (burst) VALUES ('6500000000' || left(md5('1'), 14));

@@ -45,7 +45,7 @@ class Installation:
     def copied(self, option: str) -> Path:
         return self.root / self.original(option).relative_to("/")
 
-    def program(self, name: str) -> Path:
+    def program(self, name: str | Path) -> Path:
         return self.copied("--bindir") / name
 
     @property

@@ -55,17 +55,21 @@ class Server:
 
     def run(
         self,
-        program: str,
+        program: str | Path,
         *arguments: str | Path,
         database: str = "postgres",
         stdin: str = "",
         as_owner: bool = False,
+        variables: Mapping[str, str] | None = None,
     ) -> str:
-        """Runs one of PostgreSQL's programs; `as_owner` for those that write a data directory."""
+        """Runs one of PostgreSQL's programs, or any other by its full path.
+
+        `as_owner` is for those that write a data directory; `variables` join the environment.
+        """
         options: dict[str, Any] = self._owner | {"cwd": self.directory} if as_owner else {}
         result = subprocess.run(
             [self.installation.program(program), *arguments],
-            env=self.environment(database),
+            env={**self.environment(database), **(variables or {})},
             input=stdin,
             capture_output=True,
             text=True,

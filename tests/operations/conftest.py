@@ -1,0 +1,31 @@
+import pytest
+
+from tools.installation import fetch, private_installation
+from tools.server import running_server
+
+pytest.register_assert_rewrite("tests.operations.shop", "tests.operations.page")
+
+
+@pytest.fixture(scope="session")
+def old():
+    """The PostgreSQL that PG_CONFIG names."""
+    with private_installation() as installation:
+        yield installation
+
+
+@pytest.fixture(scope="session")
+def new():
+    with private_installation(fetch("postgresql-18") / "pg_config") as installation:
+        yield installation
+
+
+@pytest.fixture(scope="session", params=["old", "new"])
+def installation(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def own_server(installation):
+    """For a test that stops its server, or needs the names of databases or roles to itself."""
+    with running_server(installation) as server:
+        yield server

@@ -1,0 +1,43 @@
+"""What every way of installing is run with, and must give."""
+
+import os
+import shutil
+import subprocess
+
+from tests.extension.interface import listing
+from tools.installation import PROJECT, scratch_directory
+from tools.server import running_server
+
+# Like the real one it has no Rust, but it gains no rights and keeps the variables that send the
+# files to a private installation.
+SUDO = """
+    sudo() { PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"; }
+    cargo_of_root=$(sudo bash -c 'command -v cargo || true')
+    test -z "$cargo_of_root"
+"""
+
+
+def run_shell(script, directory, **variables):
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    command = ["bash", "-euc", SUDO + script]
+    subprocess.run(command, cwd=directory, env=environment, umask=0o022, check=True)
+
+
+def installed_files(installation):
+    places = [installation.copied("--pkglibdir"), installation.copied("--sharedir") / "extension"]
+    return sorted(path.name for place in places for path in place.glob("objectid*"))
+
+
+def check_installed(installation, reference):
+    """It has what `make install` gave the reference, and runs the demo away from the checkout."""
+    assert installed_files(installation) == installed_files(reference)
+    assert listing.symbols(installation) == listing.symbols(reference)
+    with scratch_directory() as directory, running_server(installation) as server:
+        shutil.copytree(PROJECT / "examples/demo", directory, dirs_exist_ok=True)
+        demo = f"\\cd {directory}\n\\i load.sql\n\\i queries.sql\n"
+        assert "Index Cond: ((id >= " in server.psql(demo)
+        exported = len((directory / "orders.csv").read_text().splitlines()) - 1
+        assert int(server.psql("SELECT count(*) FROM orders")) == exported + 3
+        assert listing.catalog(server) == listing.recorded_catalog(installation.major)
+        maps = server.psql("LOAD 'objectid'; SELECT pg_read_file('/proc/self/maps')")
+        assert str(installation.copied("--pkglibdir") / "objectid.so") in maps

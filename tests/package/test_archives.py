@@ -1,0 +1,47 @@
+"""The .deb and the tarball that `make package` writes."""
+
+import os
+
+import pytest
+
+from tests.operations.page import examples
+from tests.package.checks import check_installed, installed_files, run_shell
+from tools.installation import PROJECT, output_of
+
+INSTALL_DEB, REMOVE_DEB = examples("From a Debian package")
+(INSTALL_TARBALL,) = examples("From the tarball")
+NAME = "postgresql-15-objectid"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def packages():
+    output_of("make", "-C", PROJECT, "package")
+
+
+def test_deb_installs_runs_the_demo_and_is_removed(bare, installation):
+    # dpkg works below DPKG_ROOT, with a database that knows only what the package should need.
+    database = bare.root / "var/lib/dpkg"
+    for directory in [database / "updates", database / "info", bare.root / "var/log"]:
+        directory.mkdir(parents=True)
+    dpkg = {"DPKG_ROOT": bare.root, "DPKG_FORCE": "not-root"}
+    present = output_of("dpkg-query", "--status", "postgresql-15", "libc6", "libgcc-s1")
+    (database / "status").write_text(f"{present}\n")
+
+    run_shell(INSTALL_DEB, PROJECT, **dpkg)
+    check_installed(bare, installation)
+    copyright = (bare.root / f"usr/share/doc/{NAME}/copyright").read_text()
+    assert copyright.startswith((PROJECT / "LICENSE").read_text())
+    assert "== pgrx v" in copyright
+    query = ["dpkg-query", f"--admindir={database}", "--showformat=${Depends}", "--show", NAME]
+    depends = [entry.split()[0] for entry in output_of(*query).split(",")]
+    assert depends == ["postgresql-15", "libc6", "libgcc-s1"]
+
+    run_shell(REMOVE_DEB, PROJECT, **dpkg)
+    assert installed_files(bare) == []
+
+
+def test_tarball_installs_and_runs_the_demo(bare, installation, tmp_path):
+    (tmp_path / "dist").symlink_to(PROJECT / "dist")
+    assert output_of(bare.program("pg_config"), "--pkglibdir") == str(bare.copied("--pkglibdir"))
+    run_shell(INSTALL_TARBALL, tmp_path, PATH=f"{bare.copied('--bindir')}:{os.environ['PATH']}")
+    check_installed(bare, installation)

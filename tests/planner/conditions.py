@@ -21,6 +21,22 @@ STEPS = [0, 60, 1800, 3600, -1800, -3600, 86_400, -86_400]
 MICROSECONDS = [0, 0, 0, 0, 1, -1, 500_000, 999_999, -999_999, 1_000_000, -1_000_000]
 EXTREMES = ["infinity", "-infinity", "4713-01-01 BC", "1900-01-01", "2200-01-01", "294276-12-30"]
 OPERATORS = ["<", "<=", "=", ">=", ">", "<>"]
+WRAPPERS = {
+    "stable": "CASE WHEN now() IS NOT NULL THEN {} END",
+    "subquery": "(SELECT {})",
+    "volatile": "CASE WHEN random() < 2 THEN {} END",
+}
+CONNECTIVES = [
+    *["{} AND {}", "{} OR {}"] * 3,
+    "{} OR t.n % 7 = 0",
+    "{} AND t.n % 2 = 0",
+    "NOT {}",
+    "NOT {}",
+    "{} IS NOT TRUE",
+    "{} IS NULL",
+    "{} = {}",
+    "coalesce({}, true)",
+]
 
 
 def anchors(zone):
@@ -69,7 +85,8 @@ class Conditions:
         if sql_type != "tstzrange":
             return f"{sql_type} '{self.time(sql_type)}'"
         ends = f"{self.literal('timestamptz')}, {self.literal('timestamptz')}"
-        lower, upper = (rng.choice([f"{end}({ends})"] * 5 + ["NULL"]) for end in LEAST_GREATEST)
+        lower = rng.choice([f"least({ends})"] * 5 + ["NULL"])
+        upper = rng.choice([f"greatest({ends})"] * 5 + ["NULL"])
         return f"tstzrange({lower}, {upper}, '{rng.choice('[(')}{rng.choice(')]')}')"
 
     def operand(self, sql_type, columns):
@@ -104,22 +121,3 @@ class Conditions:
         shape = self.rng.choice(CONNECTIVES)
         parts = [f"({self.condition(columns, depth - 1)})" for _ in range(shape.count("{}"))]
         return shape.format(*parts)
-
-
-LEAST_GREATEST = ["least", "greatest"]
-WRAPPERS = {
-    "stable": "CASE WHEN now() IS NOT NULL THEN {} END",
-    "subquery": "(SELECT {})",
-    "volatile": "CASE WHEN random() < 2 THEN {} END",
-}
-CONNECTIVES = [
-    *["{} AND {}", "{} OR {}"] * 3,
-    "{} OR t.n % 7 = 0",
-    "{} AND t.n % 2 = 0",
-    "NOT {}",
-    "NOT {}",
-    "{} IS NOT TRUE",
-    "{} IS NULL",
-    "{} = {}",
-    "coalesce({}, true)",
-]

@@ -1,6 +1,7 @@
 """Generated queries return the same rows with the rewrite as without it."""
 
 import random
+import re
 
 import pytest
 
@@ -23,6 +24,12 @@ SHAPES = [
     "SELECT (SELECT sum(t.n) FROM {t} t WHERE {joined}), m.n FROM moments m",
     "SELECT hashtext(min(t.id)::text), hashtext(max(t.id)::text) FROM {t} t WHERE {alone}",
 ]
+# The reference uses no index: given a `date` and a `timestamp` inside a daylight-saving gap,
+# PostgreSQL's btree can keep the weaker of two limits on a `timestamptz`.
+AS_WRITTEN = """
+    SET objectid.enable_time_bounds = off; SET enable_indexscan = off; SET enable_bitmapscan = off
+"""
+BOUND = re.compile(r"_bound\(|'::objectid")
 
 
 @pytest.fixture(scope="module")
@@ -72,15 +79,15 @@ def fill_moments(db, rng):
     db.execute("ANALYZE moments")
 
 
-def outcome(db, query, arguments, zones, rewrite):
+def outcome(db, query, arguments, zones, settings):
     """The plan, and a digest of the rows in each zone. A generic plan is made in the first."""
     # The setting does not replan a prepared statement, so each side prepares its own.
     db.execute(f"""
-        DEALLOCATE ALL; SET objectid.enable_time_bounds = {rewrite}; SET TimeZone = '{zones[0]}';
+        DEALLOCATE ALL; RESET ALL; {settings}; SET TimeZone = '{zones[0]}';
         PREPARE q AS SELECT count(*), sum(hash_record(q)) FROM ({query}) q (a, b)
     """)
     execute = f"EXECUTE q({', '.join(arguments)})" if arguments else "EXECUTE q"
-    chosen = plan(db, execute, ", COSTS OFF")
+    chosen = str(plan(db, execute))
     digests = []
     for zone in zones:
         db.execute(f"SET TimeZone = '{zone}'")
@@ -101,17 +108,16 @@ def test_the_rewrite_changes_no_result(ids, seed):
         if source == "timed":
             condition = condition.replace("objectid_timestamp(t.id)", "t.time")
         query = shape.format(t=source, alone=condition, joined=condition)
-        settings = f"""
-            SET plan_cache_mode = {rng.choice(["force_generic_plan", "force_custom_plan"])};
-            SET enable_seqscan = {rng.choice(["on", "off"])}
-        """
-        ids.execute(settings)
-        written_plan, expected = outcome(ids, query, conditions.arguments, zones, "off")
-        our_plan, found = outcome(ids, query, conditions.arguments, zones, "on")
+        mode = f"SET plan_cache_mode = force_{rng.choice(['generic', 'custom'])}_plan"
+        settings = f"{mode}; SET enable_seqscan = {rng.choice(['on', 'off'])}"
+        case = ids, query, conditions.arguments, zones
+        written_plan, expected = outcome(*case, f"{mode}; {AS_WRITTEN}")
+        our_plan, found = outcome(*case, settings)
         assert found == expected, f"{settings}\n{query}\n{conditions.arguments} in {zones}"
-        rewritten += our_plan != written_plan
+        assert not BOUND.search(written_plan)
+        rewritten += bool(BOUND.search(our_plan))
         with_rows += expected[0][0] > 0
-    assert rewritten > QUERIES_PER_SEED / 2
+    assert rewritten > QUERIES_PER_SEED * 0.4
     assert with_rows > QUERIES_PER_SEED / 2
 
 

@@ -96,11 +96,8 @@ impl Node {
         {
             Shape::Call { function: expr.funcid, result: expr.funcresulttype, argument }
         } else if let Some(expr) = self.get::<pg_sys::BoolExpr>() {
-            // Callers recurse on these. An AND never holds another, and is by far the most visited.
-            if expr.boolop != BoolExprType::AND_EXPR {
-                // SAFETY: it only compares the stack pointer with the limit.
-                unsafe { pg_sys::check_stack_depth() };
-            }
+            // SAFETY: it only compares the stack pointer with the limit; callers recurse on these.
+            unsafe { pg_sys::check_stack_depth() };
             match expr.boolop {
                 BoolExprType::AND_EXPR => Shape::And(List(expr.args)),
                 BoolExprType::OR_EXPR => Shape::Or(List(expr.args)),

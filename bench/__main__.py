@@ -1,0 +1,87 @@
+"""Prints Markdown tables, and draws a chart into build/."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+from bench import chart, generated, planning, report
+from bench.data import KEYS
+from bench.measure import Result, connect, processor_name
+from bench.stored import StoredJobs
+from tools.installation import PROJECT, private_installation
+from tools.server import Server, running_server
+
+# Everything stays in memory and in one process, so that the type is what is measured.
+SETTINGS = {
+    "shared_buffers": "4GB",
+    "work_mem": "2000MB",
+    "maintenance_work_mem": "2000MB",
+    "max_wal_size": "16GB",
+    "max_parallel_workers_per_gather": "0",
+    "max_parallel_maintenance_workers": "0",
+    "synchronize_seqscans": "off",
+    "autovacuum": "off",
+    "jit": "off",
+}
+FIXED_CONTENDERS = ["objectid", "uuid", "uuidv7", "bigint"]
+
+
+def show(title: str, results: Iterable[Result], contenders: Sequence[str]) -> list[Result]:
+    print(f"\n### {title}\n\n{report.times_heading(contenders)}")
+    shown = []
+    for result in results:
+        print(report.times_row(result, contenders), flush=True)
+        shown.append(result)
+    return shown
+
+
+def compare_types(server: Server, options: argparse.Namespace) -> None:
+    rows, rounds = options.rows, options.rounds
+    contenders = FIXED_CONTENDERS if options.fixed_only else list(KEYS)
+    major = server.installation.major
+    title = f"PostgreSQL {major}, {rows:,} rows"
+    with connect(server.dsn()) as db:
+        stored = StoredJobs(db, server.directory, rows, rounds, contenders, {})
+        jobs = chain(generated.results(server.dsn(), rows, rounds, contenders), stored.results())
+        results = show(title, jobs, contenders)
+    print("", *report.sizes(stored.footprints, contenders), sep="\n")
+    picture = PROJECT / f"build/bench-pg{major}-{rows}.svg"
+    picture.write_text(chart.draw(f"Time against uuid: {title}", results))
+    print(f"The chart is in {picture.relative_to(PROJECT)}.", file=sys.stderr)
+
+
+def compare_time_queries(server: Server, options: argparse.Namespace) -> None:
+    rows, contenders = options.window_rows, ["objectid", "column"]
+    footprints: dict[str, dict[str, int]] = {}
+    windows = planning.time_windows(server.dsn(), rows, options.rounds, footprints)
+    show(f"Time queries, {rows:,} rows", windows, contenders)
+    print("", *report.sizes(footprints, contenders), sep="\n")
+    others = planning.unrelated_planning(server.dsn(), options.rounds)
+    show("Planning queries without the type", others, ["objectid", "not loaded"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make bench BENCH_FLAGS=", description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000, help="at least 40000")
+    parser.add_argument("--window-rows", type=int, default=10_000_000)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--fixed-only", action="store_true", help="leave out text and bytea")
+    parser.add_argument("--only", choices=["types", "time"])
+    options = parser.parse_args()
+    if options.rows < generated.CLIENTS * generated.ROWS_PER_INSERT:
+        parser.error("--rows is too small for every client to insert")
+    with private_installation() as installation, running_server(installation, SETTINGS) as server:
+        server.psql("CREATE EXTENSION objectid")
+        version = server.psql("SHOW server_version").split()[0]
+        print(f"PostgreSQL {version} on {os.cpu_count()} cores of {processor_name()}.")
+        print(f"Times are the best of {options.rounds} rounds in ms, + the median round's excess.")
+        print("The ratio is objectid's time to the baseline's, which is in italics.")
+        if options.only != "time":
+            compare_types(server, options)
+        if options.only != "types":
+            compare_time_queries(server, options)
+
+
+main()

@@ -1,0 +1,82 @@
+"""Timing contenders against each other on a noisy machine."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import psycopg
+
+from tools.memory import process_memory
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Result:
+    """One job's seconds in each round, by contender."""
+
+    job: str
+    seconds: dict[str, list[float]]
+    baseline: str
+    target: float | None = None
+
+    def best(self, contender: str) -> float:
+        return min(self.seconds[contender])
+
+    def ratio(self, contender: str) -> float:
+        return self.best(contender) / self.best(self.baseline)
+
+    def spread(self, contender: str) -> float:
+        """How much slower than the best round the median one was."""
+        return median(self.seconds[contender]) / self.best(contender) - 1
+
+
+def connect(dsn: str) -> Connection:
+    return psycopg.connect(dsn, autocommit=True, prepare_threshold=None)
+
+
+def value(db: Connection, query: str) -> Any:
+    [(found,)] = db.execute(query).fetchall()
+    return found
+
+
+def cpu_seconds(db: Connection, *statements: str) -> float:
+    """The backend's own processor time, which leaves out the client and waiting for a core."""
+    # Linux's clock id for another process's processor time: see clock_getcpuclockid(3).
+    clock = ~db.info.backend_pid << 3 | 2
+    start = time.clock_gettime(clock)
+    for statement in statements:
+        db.execute(statement)
+    return time.clock_gettime(clock) - start
+
+
+def peak_memory(dsn: str, statement: str) -> int:
+    """How many bytes the statement adds to a new backend's address space, at most."""
+    with connect(dsn) as db:
+        db.execute("LOAD 'objectid'")
+        before = process_memory(db.info.backend_pid, "VmSize")
+        db.execute(statement)
+        return process_memory(db.info.backend_pid, "VmPeak") - before
+
+
+def interleave(runs: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
+    """Each round runs every contender once, and a different one goes first."""
+    names = list(runs)
+    seconds: dict[str, list[float]] = {name: [] for name in names}
+    for turn in range(rounds * len(names)):
+        name = names[(turn + turn // len(names)) % len(names)]
+        seconds[name].append(runs[name]())
+    return seconds
+
+
+def require_equal(job: str, answers: Mapping[str, object]) -> None:
+    if len(set(answers.values())) != 1 or not all(answers.values()):
+        raise AssertionError(f"{job}: the contenders disagree or found nothing: {answers}")
+
+
+def processor_name() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    return next((line.split(": ")[1] for line in lines if line.startswith("model name")), "unknown")

@@ -1,0 +1,83 @@
+"""What time queries cost beside an indexed column, and what other queries pay for the hook."""
+
+import random
+from collections.abc import Iterator
+from functools import partial
+
+from bench.data import START
+from bench.measure import Result, connect, cpu_seconds, interleave, require_equal, value
+
+YEAR = 365 * 86_400
+WINDOWS = 200
+PARTITIONS = 3000
+# These runs are short and their differences small, so they get many more rounds.
+ROUNDS_FACTOR = 8
+
+
+def time_windows(
+    dsn: str, rows: int, rounds: int, footprints: dict[str, dict[str, int]]
+) -> Iterator[Result]:
+    with connect(dsn) as db:
+        db.execute(f"""
+            CREATE UNLOGGED TABLE by_id AS
+            SELECT objectid_generate(to_timestamp({START} + n * {YEAR / rows})) AS id, n
+            FROM generate_series(1, {rows}) AS n;
+            CREATE UNLOGGED TABLE by_column AS
+            SELECT *, objectid_timestamp(id) AS created FROM by_id;
+            ALTER TABLE by_id ADD PRIMARY KEY (id);
+            ALTER TABLE by_column ADD PRIMARY KEY (id);
+            CREATE INDEX ON by_column (created)""")
+        db.execute("VACUUM (FREEZE, ANALYZE) by_id, by_column")
+        tables = {
+            "objectid": ("by_id", "objectid_timestamp(id)"),
+            "column": ("by_column", "created"),
+        }
+        for measure, function in [("table", "pg_table_size"), ("indexes", "pg_indexes_size")]:
+            footprints[measure] = {
+                name: value(db, f"SELECT {function}('{table}')")
+                for name, (table, _) in tables.items()
+            }
+
+        starts = random.Random(0).sample(range(START, START + YEAR - 3600), WINDOWS)
+        for job, length, target in [("one hour", "1 hour", 1.2), ("ten seconds", "10 s", None)]:
+            queries = {
+                name: [
+                    f"SELECT sum(n) FROM {table} WHERE {time} >= to_timestamp({start})"
+                    f" AND {time} < to_timestamp({start}) + interval '{length}'"
+                    for start in starts
+                ]
+                for name, (table, time) in tables.items()
+            }
+            answers = {name: tuple(value(db, q) for q in each) for name, each in queries.items()}
+            require_equal(job, answers)
+            runs = {name: partial(cpu_seconds, db, *each) for name, each in queries.items()}
+            seconds = interleave(runs, rounds * ROUNDS_FACTOR)
+            yield Result(f"{WINDOWS} windows of {job}", seconds, "column", target)
+        db.execute("DROP TABLE by_id, by_column")
+
+
+def unrelated_planning(dsn: str, rounds: int) -> Iterator[Result]:
+    with connect(dsn) as db:
+        db.execute("""
+            CREATE TABLE plain (k integer PRIMARY KEY, at timestamptz);
+            CREATE TABLE parted (k integer, at timestamptz) PARTITION BY LIST (k)""")
+        for k in range(PARTITIONS):
+            db.execute(f"CREATE TABLE parted_{k} PARTITION OF parted FOR VALUES IN ({k})")
+    joins = " JOIN ".join(["plain AS a", *(f"plain AS {alias} USING (k)" for alias in "bcd")])
+    for job, query, repeats in [
+        ("one table", "plain WHERE k = 1 AND at > now()", 2000),
+        ("four tables", f"{joins} WHERE a.at > now() OR b.at < now()", 100),
+        (f"{PARTITIONS} partitions", "parted WHERE at > now()", 1),
+    ]:
+        # EXECUTE plans each time, and the loop keeps the client out of it.
+        loop = f"""DO $$ BEGIN FOR i IN 1..{repeats} LOOP
+            EXECUTE 'EXPLAIN SELECT * FROM {query}'; END LOOP; END $$"""
+
+        def run(preparation: str, loop: str = loop) -> float:
+            # A new backend each time, or one process's luck with memory would decide.
+            with connect(dsn) as db:
+                db.execute(f"{preparation}; {loop}")
+                return min(cpu_seconds(db, loop) for _ in range(3))
+
+        runs = {"objectid": partial(run, "LOAD 'objectid'"), "not loaded": partial(run, "SELECT")}
+        yield Result(job, interleave(runs, rounds * ROUNDS_FACTOR // 2), "not loaded", 1.02)

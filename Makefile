@@ -4,6 +4,7 @@
 PG_CONFIG ?= pg_config
 export PG_CONFIG
 
+SHELL := bash
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 
@@ -15,14 +16,17 @@ LIBRARY := build/pg$(PG_MAJOR)/objectid.so
 
 CARGO := PGRX_PG_CONFIG_PATH='$(PG_CONFIG)' cargo
 CARGO_FLAGS := --release --locked --no-default-features --features pg$(PG_MAJOR) --target-dir target
+SQLX_EXAMPLE := examples/drivers/sqlx/Cargo.toml
+FUZZ_SECONDS ?= 60
 VENV := build/venv
 PYTEST := $(VENV)/bin/python -m pytest $(PYTEST_FLAGS)
 
 LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
-GOALS := all install demo psql test test-migration test-operations test-package lint bench package
-.PHONY: $(GOALS) uninstall clean setup
+GOALS := all install demo psql test test-migration test-operations test-package lint bench package \
+	valgrind
+.PHONY: $(GOALS) uninstall fuzz clean setup
 
 ifeq ($(PG_MAJOR),)
 
@@ -79,11 +83,20 @@ test-migration test-operations test-package: test-%: setup $(VENV)/ready
 	@tools/need $*
 	$(PYTEST) tests/$*
 
+valgrind: setup $(VENV)/ready
+	@tools/need valgrind
+	OBJECTID_VALGRIND=1 $(PYTEST) tests/extension/test_{sql,binary,encodings,index_methods}.py \
+		tests/planner/test_{forms,views,own_structures}.py
+
 lint: $(VENV)/ready
 	@tools/need build lint
 	cargo fmt --check
 	$(CARGO) clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
-	grep -rlE '^#!.*(ba)?sh$$' .ci tools examples | xargs shellcheck
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
+	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- --deny warnings
+	cargo fmt --check --manifest-path $(SQLX_EXAMPLE)
+	cargo clippy --locked --manifest-path $(SQLX_EXAMPLE) --target-dir build/sqlx -- --deny warnings
+	grep -rlE '^#!.*(ba)?sh$$' .ci tools | xargs shellcheck
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
@@ -97,5 +110,10 @@ package: $(LIBRARY)
 
 endif
 
+# The parsers have no unsafe code, so no sanitizer is needed, and stable Rust will do.
+fuzz:
+	"$$(tools/fetch cargo-fuzz)/cargo-fuzz" run --sanitizer none parsers -- \
+		-dict=fuzz/tokens.dict -max_len=128 -max_total_time=$(FUZZ_SECONDS)
+
 clean:
-	rm -rf build dist target
+	rm -rf build dist target fuzz/target examples/drivers/node/node_modules

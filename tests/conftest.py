@@ -1,10 +1,15 @@
 import itertools
+import os
+import shutil
+from pathlib import Path
 
 import psycopg
 import pytest
 
 from tools.installation import private_installation
 from tools.server import running_server
+
+SUPPRESSIONS = Path(__file__).with_name("valgrind.supp")
 
 database_numbers = itertools.count()
 
@@ -18,9 +23,16 @@ def installation():
 @pytest.fixture(scope="session")
 def server(installation):
     """Shared by the tests that need no settings of their own. It must never have crashed."""
-    with running_server(installation, {"autovacuum": "off"}) as server:
+    under = []
+    if os.environ.get("OBJECTID_VALGRIND"):
+        readable = shutil.copy(SUPPRESSIONS, installation.root)
+        under = ["valgrind", "-q", "--error-markers=VALGRIND,END", f"--suppressions={readable}"]
+    with running_server(installation, {"autovacuum": "off"}, under) as server:
         yield server
-        assert b"terminated by signal" not in server.log.read_bytes()
+        server.stop()
+        log = server.log.read_text(errors="replace")
+    assert "terminated by signal" not in log
+    assert "VALGRIND" not in log, log[log.index("VALGRIND") :][:5000]
 
 
 @pytest.fixture(scope="session")
@@ -36,6 +48,8 @@ def new_database(server):
 @pytest.fixture
 def db(server, new_database):
     """A connection to a new database that has the extension."""
-    with psycopg.connect(server.dsn(new_database()), autocommit=True) as connection:
+    name = new_database()
+    with psycopg.connect(server.dsn(name), autocommit=True) as connection:
         connection.execute("CREATE EXTENSION objectid")
         yield connection
+    server.psql(f"DROP DATABASE {name} (FORCE)")

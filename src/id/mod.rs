@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod abbreviation;
+pub mod binary;
 pub mod day;
 pub mod distribution;
 pub mod generator;

@@ -2,6 +2,7 @@
 
 use super::fmgr::{Cstring, Error, Result, Varlena};
 use crate::id::ObjectId;
+use crate::id::binary::{self, BinaryError};
 use crate::id::text::{self, HEX_LEN, Lookalike, ParseError};
 use pgrx::PgSqlErrorCode::*;
 use pgrx::pg_sys::{self, StringInfoData};
@@ -24,11 +25,13 @@ sql_functions! {
         message.cursor = message.len;
         // SAFETY: the buffer holds `len` bytes, and the cursor is never past them.
         let bytes = unsafe { std::slice::from_raw_parts(message.data.add(start).cast(), end - start) };
-        bytes.try_into().ok().map(ObjectId).or_else(|| text::from_hex(bytes)).ok_or_else(|| {
+        binary::parse(bytes).map_err(|cause| {
             // The bytes may be in no encoding at all, so they are not quoted.
-            let detail = match bytes.iter().position(|byte| !byte.is_ascii_hexdigit()) {
-                Some(at) if bytes.len() == HEX_LEN => format!("Byte {} of 24 is no hex digit.", at + 1),
-                _ => format!("Expected 12 bytes or 24 hex digits, but found {} bytes.", bytes.len()),
+            let detail = match cause {
+                BinaryError::NotHex { offset } => format!("Byte {} of 24 is no hex digit.", offset + 1),
+                BinaryError::Length { found } => {
+                    format!("Expected 12 bytes or 24 hex digits, but found {found} bytes.")
+                }
             };
             Error::new(ERRCODE_INVALID_BINARY_REPRESENTATION, "invalid binary value for type objectid")
                 .detail(detail)

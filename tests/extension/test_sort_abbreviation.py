@@ -2,13 +2,19 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    ("varying", "aborts"), [("xxxxxxxx................", False), ("..................xxxxxx", False), ("..........xxxxxxxx......", True)], ids=["seconds", "counter", "last random bytes"]
+    ("varying", "aborts"),
+    [
+        ("xxxxxxxx................", False),
+        ("..................xxxxxx", False),
+        ("..........xxxxxxxx......", True),
+    ],
+    ids=["seconds", "counter", "last random bytes"],
 )
 def test_abbreviation_is_given_up_only_when_its_keys_repeat(db, varying, aborts):
     start, length = varying.index("x") + 1, varying.count("x")
     db.execute(
-        "CREATE TABLE t AS SELECT"
-        f" overlay(repeat('6', 24) PLACING left(md5(n::text), {length}) FROM {start})::objectid AS id"
+        "CREATE TABLE t AS SELECT overlay(repeat('6', 24)"
+        f" PLACING left(md5(n::text), {length}) FROM {start})::objectid AS id"
         " FROM generate_series(1, 50000) AS n"
     )
     messages = []

@@ -11,6 +11,9 @@ from tools.installation import PROJECT, output_of
 INSTALL_DEB, REMOVE_DEB = examples("From a Debian package")
 (INSTALL_TARBALL,) = examples("From the tarball")
 NAME = "postgresql-15-objectid"
+PRIVATE_DPKG = """
+    dpkg() { command dpkg --root="$root" --log="$root/dpkg.log" --force-not-root "$@"; }
+"""
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -19,15 +22,14 @@ def packages():
 
 
 def test_deb_installs_runs_the_demo_and_is_removed(bare, installation):
-    # dpkg works below DPKG_ROOT, with a database that knows only what the package should need.
+    # This dpkg database knows only what the package should need.
     database = bare.root / "var/lib/dpkg"
-    for directory in [database / "updates", database / "info", bare.root / "var/log"]:
+    for directory in [database / "updates", database / "info"]:
         directory.mkdir(parents=True)
-    dpkg = {"DPKG_ROOT": bare.root, "DPKG_FORCE": "not-root"}
     present = output_of("dpkg-query", "--status", "postgresql-15", "libc6", "libgcc-s1")
     (database / "status").write_text(f"{present}\n")
 
-    run_shell(INSTALL_DEB, PROJECT, **dpkg)
+    run_shell(PRIVATE_DPKG + INSTALL_DEB, PROJECT, root=bare.root)
     check_installed(bare, installation)
     copyright = (bare.root / f"usr/share/doc/{NAME}/copyright").read_text()
     assert copyright.startswith((PROJECT / "LICENSE").read_text())
@@ -36,7 +38,7 @@ def test_deb_installs_runs_the_demo_and_is_removed(bare, installation):
     depends = [entry.split()[0] for entry in output_of(*query).split(",")]
     assert depends == ["postgresql-15", "libc6", "libgcc-s1"]
 
-    run_shell(REMOVE_DEB, PROJECT, **dpkg)
+    run_shell(PRIVATE_DPKG + REMOVE_DEB, PROJECT, root=bare.root)
     assert installed_files(bare) == []
 
 

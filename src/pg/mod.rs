@@ -13,7 +13,16 @@ mod jsonb;
 mod operators;
 mod planner;
 
-pgrx::pg_module_magic!(name, version = c"0.1.0");
+use std::ffi::CStr;
+
+const VERSION: &CStr =
+    match CStr::from_bytes_until_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
+        Ok(version) => version,
+        Err(_) => unreachable!(),
+    };
+
+// A bare `version` would overwrite the name in pgrx 0.18.1.
+pgrx::pg_module_magic!(name, version = VERSION);
 
 // `cargo pgrx install` takes the script from the library; `make install` copies the same file.
 pgrx::extension_sql_file!("../../sql/objectid.sql", name = "objectid");

@@ -27,9 +27,9 @@ def times_row(result: Result, contenders: Sequence[str]) -> str:
         marked = f"_{best}_" if name == result.baseline else best
         return f"{marked} +{result.spread(name):.0%}"
 
-    ratio = round(result.ratio("objectid"), 2)
+    ratio = result.ratio("objectid")
     target = f"{result.target:.2f}{' missed' * (ratio > result.target)}" if result.target else ""
-    return row(result.job, f"**{ratio:.2f}**", target, *map(time, contenders))
+    return row(result.job, f"**{ratio:.3f}**", target, *map(time, contenders))
 
 
 def sizes(footprints: Mapping[str, Mapping[str, int]], contenders: Sequence[str]) -> Iterable[str]:

@@ -10,11 +10,9 @@ use rand::TryRngCore;
 use rand::rngs::OsRng;
 use std::cell::Cell;
 
-unsafe extern "C" {
-    /// The clock behind `clock_timestamp()`. It raises no error, so it needs no guard. A coarser
-    /// one is cheaper, but can date an id to the second before its transaction began.
-    safe fn GetCurrentTimestamp() -> i64;
-}
+/// The coarse clock lags by a timer tick, 10 ms at most. Until this late in its second, the precise
+/// clock is therefore in the same second.
+const COARSE_CLOCK_TRUSTED_NANOS: i64 = 900_000_000;
 
 thread_local! {
     // Seeded on first use, never at load: a preloaded library is forked into every backend.
@@ -23,7 +21,7 @@ thread_local! {
 
 sql_functions! {
     fn objectid_generate() -> Result<ObjectId> {
-        let now = Instant(GetCurrentTimestamp()).id_seconds().ok_or_else(clock_out_of_range)?;
+        let now = clock_seconds().try_into().map_err(|_| clock_out_of_range())?;
         with_generator(|generator| generator.next(now))
     }
 
@@ -39,6 +37,22 @@ fn with_generator(next: impl FnOnce(&mut Generator) -> Option<ObjectId>) -> Resu
     let id = next(&mut generator).ok_or_else(clock_out_of_range)?;
     GENERATOR.set(Some(generator));
     Ok(id)
+}
+
+/// Seconds since 1970. The precise clock would be most of an id's cost, but the coarse one alone
+/// could date an id to the second before its transaction began.
+#[inline(always)]
+fn clock_seconds() -> i64 {
+    let read = |clock: libc::clockid_t| {
+        let mut time = libc::timespec { tv_sec: -1, tv_nsec: 0 };
+        // SAFETY: `time` is writable. A failure leaves it before 1970, which is an error.
+        unsafe { libc::clock_gettime(clock, &mut time) };
+        time
+    };
+    match read(libc::CLOCK_REALTIME_COARSE) {
+        coarse if coarse.tv_nsec < COARSE_CLOCK_TRUSTED_NANOS => coarse.tv_sec,
+        _ => read(libc::CLOCK_REALTIME).tv_sec,
+    }
 }
 
 #[cold]

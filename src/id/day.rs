@@ -7,7 +7,7 @@ use super::ObjectId;
 use super::time::{POSTGRES_EPOCH, first_id_from, last_id_until};
 
 /// Days since 2000-01-01, as in `date`. The extremes are the infinities.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Day(pub i32);
 
 /// A time zone. All times are seconds since 1970.

@@ -192,3 +192,12 @@ def test_an_equality_between_tables_keeps_its_hash_join(shop):
 def test_the_setting_turns_the_rewrite_off(shop):
     shop.execute("SET objectid.enable_time_bounds = off")
     assert reading(shop, f"SELECT * FROM orders WHERE {ON_MARCH_10}").rows == ORDERS
+
+
+def test_the_same_day_has_other_bounds_in_another_zone(shop):
+    query = "SELECT objectid_day_lower_bound(d, true), objectid_day_upper_bound(d, false)"
+    for zone in ["UTC", "Asia/Tokyo", "UTC"]:
+        shop.execute(f"SET TimeZone = '{zone}'")
+        found = shop.execute(f"{query} FROM CAST('2025-03-10' AS date) AS d").fetchone()
+        midnight = "SELECT objectid_min('2025-03-10'), objectid_max('2025-03-09 23:59:59')"
+        assert found == shop.execute(midnight).fetchone()

@@ -70,3 +70,20 @@ def test_a_partition_key_is_estimated_well_with_an_index_on_it(shop):
 def test_the_rows_are_not_counted_twice(shop, table, index):
     shop.execute(f"CREATE INDEX ON {table} {index}; ANALYZE {table}")
     assert 24 <= plan(shop, f"SELECT * FROM {table} WHERE {ON_MARCH_10}")["Plan Rows"] <= 96
+
+
+def test_a_partition_key_below_another(shop):
+    shop.execute(f"""
+        CREATE TABLE by_kind (id objectid, kind integer) PARTITION BY LIST (kind);
+        CREATE TABLE kind PARTITION OF by_kind DEFAULT PARTITION BY RANGE ({T});
+        CREATE TABLE early PARTITION OF kind FOR VALUES FROM (MINVALUE) TO ('2025-02-01');
+        CREATE TABLE late PARTITION OF kind FOR VALUES FROM ('2025-02-01') TO (MAXVALUE)""")
+    assert reading(shop, f"SELECT * FROM by_kind WHERE {ON_MARCH_10}").planned == {"late"}
+
+
+def test_inheritance_children_are_excluded_by_checks_on_the_id(shop):
+    shop.execute("""
+        CREATE TABLE parent (id objectid);
+        CREATE TABLE early (CHECK (id < objectid_min('2025-02-01'))) INHERITS (parent);
+        CREATE TABLE late (CHECK (id >= objectid_min('2025-02-01'))) INHERITS (parent)""")
+    assert reading(shop, f"SELECT * FROM parent WHERE {ON_MARCH_10}").planned == {"parent", "late"}

@@ -7,6 +7,15 @@ use super::server::time::{SessionZone, TimeRange, Timestamp, start_of};
 use crate::id::ObjectId;
 use crate::id::day::Day;
 use crate::id::time::Instant;
+use std::cell::Cell;
+use std::thread::LocalKey;
+
+type LastBound = Cell<Option<((Day, bool, SessionZone), Option<ObjectId>)>>;
+
+thread_local! {
+    static LAST_LOWER: LastBound = const { Cell::new(None) };
+    static LAST_UPPER: LastBound = const { Cell::new(None) };
+}
 
 sql_functions! {
     fn objectid_lower_bound_timestamptz(time: Instant, inclusive: bool) -> Option<ObjectId> {
@@ -42,10 +51,29 @@ sql_functions! {
     }
 
     fn objectid_day_lower_bound(day: Day, inclusive: bool) -> Option<ObjectId> {
-        day.lower_bound(inclusive, &SessionZone)
+        remembered(&LAST_LOWER, day, inclusive, Day::lower_bound)
     }
 
     fn objectid_day_upper_bound(day: Day, inclusive: bool) -> Option<ObjectId> {
-        day.upper_bound(inclusive, &SessionZone)
+        remembered(&LAST_UPPER, day, inclusive, Day::upper_bound)
+    }
+}
+
+/// A filter asks for the same bound at every row, and searching a zone's transitions is slow.
+fn remembered(
+    last: &'static LocalKey<LastBound>,
+    day: Day,
+    inclusive: bool,
+    compute: fn(Day, bool, &SessionZone) -> Option<ObjectId>,
+) -> Option<ObjectId> {
+    let zone = SessionZone::current();
+    let question = (day, inclusive, zone);
+    match last.get() {
+        Some((asked, bound)) if asked == question => bound,
+        _ => {
+            let bound = compute(day, inclusive, &zone);
+            last.set(Some((question, bound)));
+            bound
+        }
     }
 }

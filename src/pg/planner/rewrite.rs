@@ -6,8 +6,7 @@
 use super::bounds::*;
 use super::condition::{Form, TimeCall, TimeCondition};
 use super::recheck::objectid_recheck;
-use super::server::catalog::{self, Structure};
-use super::server::{List, Node, Planner, Relation, Shape};
+use super::server::{List, Node, Planner, Relation, Shape, Structure, catalog};
 use super::union;
 use crate::id::range::Comparison;
 use crate::pg::fmgr::Function;

@@ -4,6 +4,13 @@
 
 use super::server::{List, Node, Planner, Relation, Shape};
 use pgrx::pg_sys::Oid;
+use std::cell::Cell;
+
+thread_local! {
+    /// The arms of an OR are estimated in order. Starting at the last one found keeps a long OR
+    /// from being searched whole for each of its bounds.
+    static LAST_ARM: Cell<usize> = const { Cell::new(0) };
+}
 
 #[derive(Default)]
 pub struct Siblings {
@@ -24,7 +31,11 @@ pub fn find(
     };
     // Identity tells apart equal comparisons in two arms of an OR; equality finds copies.
     search(&|found| found == operands)
-        .or_else(|| search(&|found| found.equals(operands)))
+        .or_else(|| {
+            // Several arms may hold an equal one, and the choice must not depend on past queries.
+            LAST_ARM.set(0);
+            search(&|found| found.equals(operands))
+        })
         .unwrap_or_default()
 }
 
@@ -45,7 +56,12 @@ fn among(conditions: List, is_target: &dyn Fn(Node) -> bool) -> Option<Siblings>
 fn inside(condition: Node, is_target: &dyn Fn(Node) -> bool) -> Option<Siblings> {
     match condition.shape() {
         Shape::And(conditions) => among(conditions, is_target),
-        Shape::Or(arms) => arms.iter().find_map(|arm| inside(arm, is_target)),
+        Shape::Or(arms) => {
+            let (arms, start) = (|| arms.iter().enumerate(), LAST_ARM.get());
+            arms().skip(start).chain(arms().take(start)).find_map(|(position, arm)| {
+                inside(arm, is_target).inspect(|_| LAST_ARM.set(position))
+            })
+        }
         Shape::Test(inner) => inside(inner, is_target),
         _ => is_target(condition).then(Siblings::default),
     }

@@ -11,6 +11,7 @@ mod planner;
 mod relation;
 mod request;
 mod statistics;
+mod structure;
 pub mod time;
 mod union;
 
@@ -20,3 +21,4 @@ pub use planner::Planner;
 pub use relation::Relation;
 pub use request::IndexRequest;
 pub use statistics::Variable;
+pub use structure::Structure;

@@ -1,7 +1,6 @@
 //! A table or a UNION ALL in the query, with its conditions and indexes.
 
-use super::catalog::{self, Structure};
-use super::{List, Node, Planner};
+use super::{List, Node, Planner, Structure};
 use pgrx::pg_sys::{self, IndexOptInfo, Oid, RangeTblEntry, RelOptInfo, RelOptKind};
 
 #[derive(Clone, Copy)]
@@ -84,7 +83,7 @@ impl Relation {
         // SAFETY: a relation whose conditions are edited has an entry.
         if unsafe { (*self.entry(self.index())).inh } {
             // Its members are not open yet, and opening them all would undo the gain of pruning.
-            return catalog::structure_calling(function, &self.tables(self.index()));
+            return Structure::calling(function, &self.tables(self.index()));
         }
         let mut keys = self.indexes().flat_map(|index| List(index.indexprs).iter());
         keys.any(|key| key.equals(call)).then_some(Structure::Index)

@@ -11,8 +11,9 @@ pub struct Timestamp(i64);
 /// A `tstzrange` argument, possibly still toasted.
 pub struct TimeRange(Datum);
 
-/// The current `TimeZone`.
-pub struct SessionZone;
+/// A time zone of the server's, which keeps each at one address for as long as the process lives.
+#[derive(Clone, Copy, PartialEq)]
+pub struct SessionZone(*const pg_sys::pg_tz);
 
 impl Arg for Timestamp {
     unsafe fn from_datum(datum: Datum) -> Self {
@@ -64,10 +65,17 @@ impl TimeRange {
     }
 }
 
+impl SessionZone {
+    pub fn current() -> Self {
+        // SAFETY: settings change only on this thread.
+        Self(unsafe { pg_sys::session_timezone })
+    }
+}
+
 impl Zone for SessionZone {
     fn offset(&self, time: i64) -> i64 {
         // SAFETY: a session always has a zone, and the result is null or a static struct.
-        let local = unsafe { pg_sys::pg_localtime(&time, pg_sys::session_timezone).as_ref() };
+        let local = unsafe { pg_sys::pg_localtime(&time, self.0).as_ref() };
         local.expect("times near 1970 to 2106 have a local time").tm_gmtoff
     }
 
@@ -75,15 +83,7 @@ impl Zone for SessionZone {
         let mut change = 0;
         // SAFETY: a session always has a zone, and the five results are writable.
         let found = unsafe {
-            pg_sys::pg_next_dst_boundary(
-                &time,
-                &mut 0,
-                &mut 0,
-                &mut change,
-                &mut 0,
-                &mut 0,
-                pg_sys::session_timezone,
-            )
+            pg_sys::pg_next_dst_boundary(&time, &mut 0, &mut 0, &mut change, &mut 0, &mut 0, self.0)
         };
         assert!(found >= 0, "times near 1970 to 2106 have a local time");
         (found > 0).then_some(change)

@@ -71,10 +71,11 @@ class StoredJobs:
         loaded = rows_of("SELECT id FROM loaded")
 
         def reloaded(contender: str) -> str:
-            self.db.execute(f"{fresh}; COPY loaded FROM {file}".format(c=contender))
+            round_trip = f"COPY {{c}}_all TO {file}; {fresh}; COPY loaded FROM {file}"
+            self.db.execute(round_trip.format(c=contender))
             return loaded(contender)
 
-        yield Job("COPY out", 0.85, f"COPY {{c}}_all TO {file}", reloaded)
+        yield Job("COPY out", 0.85, "COPY {c}_all TO '/dev/null'", reloaded)
         yield Job("COPY in, bare hex", 0.50, f"COPY loaded FROM {file}", loaded, fresh)
         wrapped = "COPY (SELECT 'ObjectId(' || id || ')' FROM objectid_all) TO " + file
         self.db.execute(wrapped.format(c="objectid"))

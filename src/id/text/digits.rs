@@ -29,16 +29,12 @@ pub fn from_hex(text: &[u8]) -> Option<ObjectId> {
 
 #[inline]
 pub fn to_hex(id: &ObjectId) -> [u8; HEX_LEN] {
-    const DIGITS: &[u8; 16] = b"0123456789abcdef";
-    const PAIRS: [[u8; 2]; 256] = {
-        let mut pairs = [[0; 2]; 256];
-        let mut byte = 0;
-        while byte < pairs.len() {
-            pairs[byte] = [DIGITS[byte >> 4], DIGITS[byte & 0x0f]];
-            byte += 1;
-        }
-        pairs
-    };
-    let pairs = id.0.map(|byte| PAIRS[usize::from(byte)]);
-    from_fn(|i| pairs.as_flattened()[i])
+    let mut bytes = [0; 16];
+    bytes[..ObjectId::LEN].copy_from_slice(&id.0);
+    let mut digits = [[0; 2]; 16];
+    for (pair, byte) in digits.iter_mut().zip(bytes) {
+        let digit = |value: u8| value + if value < 10 { b'0' } else { b'a' - 10 };
+        *pair = [digit(byte >> 4), digit(byte & 0x0f)];
+    }
+    from_fn(|i| digits.as_flattened()[i])
 }

@@ -102,6 +102,7 @@ lint: $(VENV)/ready
 	$(VENV)/bin/mypy
 
 bench: setup $(VENV)/ready
+	@tools/need valgrind
 	$(VENV)/bin/python -m bench $(BENCH_FLAGS)
 
 package: $(LIBRARY)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from bench import chart, generated, planning, report
+from bench import chart, generated, overhead, report, windows
 from bench.data import KEYS
 from bench.measure import Result, connect, processor_name
 from bench.stored import StoredJobs
@@ -25,7 +25,6 @@ SETTINGS = {
     "autovacuum": "off",
     "jit": "off",
 }
-FIXED_CONTENDERS = ["objectid", "uuid", "uuidv7", "bigint"]
 
 
 def show(title: str, results: Iterable[Result], contenders: Sequence[str]) -> list[Result]:
@@ -39,7 +38,7 @@ def show(title: str, results: Iterable[Result], contenders: Sequence[str]) -> li
 
 def compare_types(server: Server, options: argparse.Namespace) -> None:
     rows, rounds = options.rows, options.rounds
-    contenders = FIXED_CONTENDERS if options.fixed_only else list(KEYS)
+    contenders = [name for name in KEYS if name not in options.without]
     major = server.installation.major
     title = f"PostgreSQL {major}, {rows:,} rows"
     with connect(server.dsn()) as db:
@@ -55,11 +54,13 @@ def compare_types(server: Server, options: argparse.Namespace) -> None:
 def compare_time_queries(server: Server, options: argparse.Namespace) -> None:
     rows, contenders = options.window_rows, ["objectid", "column"]
     footprints: dict[str, dict[str, int]] = {}
-    windows = planning.time_windows(server.dsn(), rows, options.rounds, footprints)
-    show(f"Time queries, {rows:,} rows", windows, contenders)
+    results = windows.time_windows(server.dsn(), rows, options.rounds, footprints)
+    show(f"Time queries, {rows:,} rows", results, contenders)
     print("", *report.sizes(footprints, contenders), sep="\n")
-    others = planning.unrelated_planning(server.dsn(), options.rounds)
-    show("Planning queries without the type", others, ["objectid", "not loaded"])
+    print("\n### Planning queries without the type, in instructions\n")
+    print(report.heading("Query", "Ratio", "Target", "Library loaded", "Not loaded"))
+    for job, loaded, plain in overhead.planning_instructions(server.installation):
+        print(report.row(job, f"**{loaded / plain:.4f}**", "1.02", f"{loaded:,}", f"{plain:,}"))
 
 
 def main() -> None:
@@ -67,7 +68,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000, help="at least 40000")
     parser.add_argument("--window-rows", type=int, default=10_000_000)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--fixed-only", action="store_true", help="leave out text and bytea")
+    parser.add_argument("--without", nargs="+", default=[], choices=list(KEYS)[2:])
     parser.add_argument("--only", choices=["types", "time"])
     options = parser.parse_args()
     if options.rows < generated.CLIENTS * generated.ROWS_PER_INSERT:

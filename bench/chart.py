@@ -15,7 +15,8 @@ def draw(title: str, results: Sequence[Result]) -> str:
     def x(ratio: float) -> int:
         return round(LABEL_WIDTH + ratio * UNIT_WIDTH)
 
-    ratios = [[result.ratio(name) for name in ("objectid", "bigint")] for result in results]
+    names = [name for name in ("objectid", "bigint") if name in results[0].seconds]
+    ratios = [[result.ratio(name) for name in names] for result in results]
     right = x(max(1.0, *map(max, ratios))) + 16
     bottom = TOP + ROW_HEIGHT * len(results)
     shapes = [
@@ -23,12 +24,12 @@ def draw(title: str, results: Sequence[Result]) -> str:
         f'<text x="12" y="22" font-size="15" font-weight="bold">{escape(title)}</text>',
         '<text x="12" y="41" fill="#555">Shorter is faster. Bar: objectid. Dot: bigint.</text>',
     ]
-    for index, (result, (ours, floor)) in enumerate(zip(results, ratios, strict=True)):
+    for index, (result, (ours, *floor)) in enumerate(zip(results, ratios, strict=True)):
         y = TOP + index * ROW_HEIGHT
         shapes += [
             f'<text x="{x(0) - 8}" y="{y + 13}" text-anchor="end">{escape(result.job)}</text>',
             f'<rect x="{x(0)}" y="{y}" width="{x(ours) - x(0)}" height="16" fill="#6fa8dc"/>',
-            f'<circle cx="{x(floor)}" cy="{y + 8}" r="4" fill="#b45f06"/>',
+            *(f'<circle cx="{x(dot)}" cy="{y + 8}" r="4" fill="#b45f06"/>' for dot in floor),
             f'<text x="{right}" y="{y + 13}">{ours:.2f}</text>',
         ]
     shapes += [

@@ -1,4 +1,4 @@
-"""What time queries cost beside an indexed column, and what other queries pay for the hook."""
+"""What time queries cost beside an indexed timestamptz column."""
 
 import random
 from collections.abc import Iterator
@@ -9,7 +9,6 @@ from bench.measure import Result, connect, cpu_seconds, interleave, require_equa
 
 YEAR = 365 * 86_400
 WINDOWS = 200
-PARTITIONS = 3000
 # These runs are short and their differences small, so they get many more rounds.
 ROUNDS_FACTOR = 8
 
@@ -54,30 +53,3 @@ def time_windows(
             seconds = interleave(runs, rounds * ROUNDS_FACTOR)
             yield Result(f"{WINDOWS} windows of {job}", seconds, "column", target)
         db.execute("DROP TABLE by_id, by_column")
-
-
-def unrelated_planning(dsn: str, rounds: int) -> Iterator[Result]:
-    with connect(dsn) as db:
-        db.execute("""
-            CREATE TABLE plain (k integer PRIMARY KEY, at timestamptz);
-            CREATE TABLE parted (k integer, at timestamptz) PARTITION BY LIST (k)""")
-        for k in range(PARTITIONS):
-            db.execute(f"CREATE TABLE parted_{k} PARTITION OF parted FOR VALUES IN ({k})")
-    joins = " JOIN ".join(["plain AS a", *(f"plain AS {alias} USING (k)" for alias in "bcd")])
-    for job, query, repeats in [
-        ("one table", "plain WHERE k = 1 AND at > now()", 2000),
-        ("four tables", f"{joins} WHERE a.at > now() OR b.at < now()", 100),
-        (f"{PARTITIONS} partitions", "parted WHERE at > now()", 1),
-    ]:
-        # EXECUTE plans each time, and the loop keeps the client out of it.
-        loop = f"""DO $$ BEGIN FOR i IN 1..{repeats} LOOP
-            EXECUTE 'EXPLAIN SELECT * FROM {query}'; END LOOP; END $$"""
-
-        def run(preparation: str, loop: str = loop) -> float:
-            # A new backend each time, or one process's luck with memory would decide.
-            with connect(dsn) as db:
-                db.execute(f"{preparation}; {loop}")
-                return min(cpu_seconds(db, loop) for _ in range(3))
-
-        runs = {"objectid": partial(run, "LOAD 'objectid'"), "not loaded": partial(run, "SELECT")}
-        yield Result(job, interleave(runs, rounds * ROUNDS_FACTOR // 2), "not loaded", 1.02)

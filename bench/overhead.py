@@ -39,7 +39,7 @@ def count(server: Server, query: str, library: str) -> int:
         output_of("which", "valgrind"),
         *["--tool=callgrind", f"--callgrind-out-file={profile}"],
         *["--toggle-collect=standard_planner", "--zero-before=pg_sleep"],
-        *[server.installation.program("postgres"), "--single", "-D", server.data],
+        *[str(server.installation.program("postgres")), "--single", "-D", str(server.data)],
         *["-c", f"shared_preload_libraries={library}", "-c", "exit_on_error=on", "postgres"],
         stdin=f"EXPLAIN {query}\nSELECT pg_sleep(0)\nEXPLAIN {query}\n",
         as_owner=True,

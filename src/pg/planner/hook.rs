@@ -5,7 +5,7 @@
 //! has been looked up, and before conditions are handed out to tables.
 
 use super::rewrite::{Rewrite, Source};
-use super::server::{Planner, Relation};
+use super::server::{Node, Planner, Relation};
 use pgrx::pg_sys::{self, Datum, Oid, PlannerInfo, RelOptInfo};
 use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting};
 use std::sync::OnceLock;
@@ -14,8 +14,10 @@ static ENABLED: GucSetting<bool> = GucSetting::<bool>::new(true);
 static PREVIOUS_HOOK: OnceLock<pg_sys::get_relation_info_hook_type> = OnceLock::new();
 
 sql_functions! {
-    /// Answers no request. Being asked is what loads the library in time.
-    fn objectid_timestamp_support() -> Datum {
+    /// Answers no request. Being asked loads the library in time, and shows that the query has
+    /// work for the hook. The plan should depend on the function anyway, as its call may vanish.
+    fn objectid_timestamp_support(request: Node) -> Datum {
+        request.record_simplified_function();
         Datum::null()
     }
 }
@@ -49,12 +51,14 @@ unsafe extern "C-unwind" fn on_relation(
         if let Some(Some(previous)) = PREVIOUS_HOOK.get() {
             previous(root, table, is_parent, rel);
         }
-        pgrx::pgrx_extern_c_guard(|| {
-            if ENABLED.get() {
-                let planner = Planner::new(root);
-                rewrite_conditions(planner, Relation::new(planner, rel));
-            }
-        });
+        let planner = Planner::new(root);
+        if planner.has_recorded_dependencies() {
+            pgrx::pgrx_extern_c_guard(|| {
+                if ENABLED.get() {
+                    rewrite_conditions(planner, Relation::new(planner, rel));
+                }
+            });
+        }
     }
 }
 

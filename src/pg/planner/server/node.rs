@@ -59,6 +59,7 @@ tagged! {
     SupportRequestIndexCondition = T_SupportRequestIndexCondition,
     SupportRequestSelectivity = T_SupportRequestSelectivity,
     TargetEntry = T_TargetEntry,
+    SupportRequestSimplify = T_SupportRequestSimplify,
     Var = T_Var,
 }
 
@@ -162,6 +163,17 @@ impl Node {
     pub fn is_repeatable(self) -> bool {
         // SAFETY: they read a live expression.
         unsafe { !pg_sys::contain_volatile_functions(self.0) && !pg_sys::contain_subplans(self.0) }
+    }
+
+    /// If this asks a support function to simplify a call, makes the plan depend on that function.
+    pub fn record_simplified_function(self) {
+        let request = self.get::<pg_sys::SupportRequestSimplify>();
+        if let Some(request) = request.filter(|request| !request.root.is_null()) {
+            // SAFETY: the request holds a call, and the planner does the same for one it inlines.
+            unsafe {
+                pg_sys::record_plan_function_dependency(request.root, (*request.fcall).funcid)
+            };
+        }
     }
 
     /// A support function's reply: the request if it asks for a selectivity, or else null.

@@ -20,6 +20,12 @@ impl Planner {
         Self(root)
     }
 
+    /// False this early for nearly every query, but not after `record_simplified_function`.
+    pub fn has_recorded_dependencies(self) -> bool {
+        // SAFETY: every query level has the state that all levels share.
+        unsafe { !(*(*self.0).glob).invalItems.is_null() }
+    }
+
     pub fn having(self) -> List {
         // SAFETY: every query level has its parse tree.
         Node(unsafe { (*(*self.0).parse).havingQual }).list()

@@ -112,4 +112,5 @@ def test_time_queries_use_brin(db, operator_class):
     query = f"SELECT * FROM t WHERE objectid_timestamp(id) <@ {hour}"
     plan = db.execute(f"EXPLAIN (ANALYZE, FORMAT json) {query}").fetchone()[0][0]["Plan"]
     assert (plan["Node Type"], plan["Actual Rows"]) == ("Bitmap Heap Scan", 60)
-    assert plan["Lossy Heap Blocks"] <= 4
+    # Two ranges of two pages at most. Pages are not counted, as the table may end in empty ones.
+    assert plan["Rows Removed by Index Recheck"] < 4 * 185

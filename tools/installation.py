@@ -12,11 +12,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
+PG_CONFIG = os.environ.get("PG_CONFIG", "pg_config")
 DATA_DIRECTORIES = ["--pkglibdir", "--sharedir"]
 
 
 def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+
+
+def major_version(pg_config: str) -> int:
+    return int(output_of(pg_config, "--version").split()[1][:2])
 
 
 def fetch(name: str) -> Path:
@@ -50,7 +55,7 @@ class Installation:
 
     @property
     def major(self) -> int:
-        return int(output_of(self.pg_config, "--version").split()[1][:2])
+        return major_version(self.pg_config)
 
     def install_extension(self, source: Path = PROJECT) -> None:
         settings = [f"PG_CONFIG={self.pg_config}", f"DESTDIR={self.root}"]
@@ -64,9 +69,7 @@ def private_installation(
 ) -> Iterator[Installation]:
     """Copies the installation that PG_CONFIG names, and installs this checkout into the copy."""
     with scratch_directory() as root:
-        installation = Installation(
-            str(pg_config or os.environ.get("PG_CONFIG", "pg_config")), root
-        )
+        installation = Installation(str(pg_config or PG_CONFIG), root)
         # PostgreSQL finds its files from the real path of its programs, so those cannot be links.
         shutil.copytree(installation.original("--bindir"), installation.copied("--bindir"))
         for option in DATA_DIRECTORIES:

@@ -3,15 +3,14 @@
 A script named NAME_since_16 is for that version and later ones.
 """
 
-import os
 from pathlib import Path
 
 import pytest
 
-from tools.installation import output_of
+from tools.installation import PG_CONFIG, major_version
 
 HERE = Path(__file__).parent
-MAJOR = int(output_of(os.environ.get("PG_CONFIG", "pg_config"), "--version").split()[1][:2])
+MAJOR = major_version(PG_CONFIG)
 SCRIPTS = [
     script.stem
     for script in sorted(HERE.glob("sql/*.sql"))

@@ -65,7 +65,10 @@ COMMENT ON FUNCTION objectid_generate(timestamptz) IS 'a new id that carries the
 CREATE FUNCTION objectid_timestamp_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION objectid_timestamp_support(internal)
-    IS 'planner support for objectid_timestamp';
+    IS 'planner support for an id''s time and text';
+
+-- The planner asks this about id::text.
+ALTER FUNCTION objectid_out(objectid) SUPPORT objectid_timestamp_support;
 
 CREATE FUNCTION objectid_timestamp(objectid) RETURNS timestamptz
     AS 'MODULE_PATHNAME'
@@ -213,6 +216,54 @@ CREATE OPERATOR >= (
     COMMUTATOR = <=, NEGATOR = <, RESTRICT = objectid_range_sel, JOIN = scalargejoinsel
 );
 COMMENT ON OPERATOR >= (objectid, objectid) IS 'greater than or equal';
+
+
+-- Patterns
+-- --------
+
+CREATE FUNCTION objectid_like(objectid, text) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT objectid_timestamp_support;
+COMMENT ON FUNCTION objectid_like(objectid, text) IS 'implementation of the ~~ operator';
+
+CREATE FUNCTION objectid_not_like(objectid, text) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT objectid_timestamp_support;
+COMMENT ON FUNCTION objectid_not_like(objectid, text) IS 'implementation of the !~~ operator';
+
+CREATE FUNCTION objectid_ilike(objectid, text) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT objectid_timestamp_support;
+COMMENT ON FUNCTION objectid_ilike(objectid, text) IS 'implementation of the ~~* operator';
+
+CREATE FUNCTION objectid_not_ilike(objectid, text) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT objectid_timestamp_support;
+COMMENT ON FUNCTION objectid_not_ilike(objectid, text) IS 'implementation of the !~~* operator';
+
+CREATE OPERATOR ~~ (
+    LEFTARG = objectid, RIGHTARG = text, FUNCTION = objectid_like,
+    RESTRICT = likesel, JOIN = likejoinsel
+);
+COMMENT ON OPERATOR ~~ (objectid, text) IS 'LIKE, on the id''s text';
+
+CREATE OPERATOR !~~ (
+    LEFTARG = objectid, RIGHTARG = text, FUNCTION = objectid_not_like,
+    NEGATOR = ~~, RESTRICT = nlikesel, JOIN = nlikejoinsel
+);
+COMMENT ON OPERATOR !~~ (objectid, text) IS 'NOT LIKE, on the id''s text';
+
+CREATE OPERATOR ~~* (
+    LEFTARG = objectid, RIGHTARG = text, FUNCTION = objectid_ilike,
+    RESTRICT = iclikesel, JOIN = iclikejoinsel
+);
+COMMENT ON OPERATOR ~~* (objectid, text) IS 'ILIKE, on the id''s text';
+
+CREATE OPERATOR !~~* (
+    LEFTARG = objectid, RIGHTARG = text, FUNCTION = objectid_not_ilike,
+    NEGATOR = ~~*, RESTRICT = icnlikesel, JOIN = icnlikejoinsel
+);
+COMMENT ON OPERATOR !~~* (objectid, text) IS 'NOT ILIKE, on the id''s text';
 
 
 -- Aggregates
@@ -405,7 +456,7 @@ CREATE OPERATOR CLASS objectid_ops DEFAULT FOR TYPE objectid USING gin AS
 
 -- Time bounds
 -- -----------
--- The planner rewrites conditions on objectid_timestamp(id) into calls of these. Each gives the
+-- For a condition on objectid_timestamp(id), an index scan calls these. Each gives the
 -- lowest or highest id that can match, or NULL if none can.
 
 CREATE FUNCTION objectid_lower_bound(timestamptz, inclusive boolean) RETURNS objectid
@@ -463,6 +514,32 @@ CREATE FUNCTION objectid_day_upper_bound(date, inclusive boolean) RETURNS object
     AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL SAFE LEAKPROOF;
 COMMENT ON FUNCTION objectid_day_upper_bound(date, boolean)
     IS 'the highest id before that local day, or on it if inclusive';
+
+CREATE FUNCTION objectid_step_lower_bound(anyelement, inclusive boolean, steps text[])
+    RETURNS objectid
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_step_lower_bound(anyelement, boolean, text[])
+    IS 'the lowest id whose time the steps may take above that value, or to it if inclusive';
+
+CREATE FUNCTION objectid_step_upper_bound(anyelement, inclusive boolean, steps text[])
+    RETURNS objectid
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_step_upper_bound(anyelement, boolean, text[])
+    IS 'the highest id whose time the steps may take below that value, or to it if inclusive';
+
+CREATE FUNCTION objectid_list_lower_bound(timestamptz[], part integer, parts integer)
+    RETURNS objectid
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_list_lower_bound(timestamptz[], integer, integer)
+    IS 'the lowest id for one part of a list of times';
+
+CREATE FUNCTION objectid_list_upper_bound(timestamptz[], part integer, parts integer)
+    RETURNS objectid
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_list_upper_bound(timestamptz[], integer, integer)
+    IS 'the highest id for one part of a list of times';
+
+-- Only the plans of 0.1.0 call these.
 
 CREATE FUNCTION objectid_recheck_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;

@@ -1,7 +1,9 @@
 //! MongoDB's ObjectId as a native PostgreSQL type.
 //!
-//! `sql/objectid.sql` declares, [`pg`] converts, and [`id`] decides.
+//! `sql/objectid.sql` declares, [`pg`] converts, [`id`] knows the value, and [`decide`] knows what
+//! the planner may conclude about it.
 
+pub mod decide;
 pub mod id;
 // A test binary has no server to link against; the SQL tests cover this module.
 #[cfg(not(test))]

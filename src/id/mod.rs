@@ -4,10 +4,10 @@
 
 pub mod abbreviation;
 pub mod binary;
-pub mod day;
 pub mod distribution;
 pub mod generator;
 pub mod range;
+pub mod seconds;
 pub mod text;
 pub mod time;
 mod value;

@@ -8,7 +8,7 @@ pub struct Instant(pub i64);
 
 const MICROS_PER_SECOND: i64 = 1_000_000;
 /// 2000-01-01 in seconds since 1970.
-pub(super) const POSTGRES_EPOCH: i64 = 946_684_800;
+pub const POSTGRES_EPOCH: i64 = 946_684_800;
 
 impl Instant {
     pub fn of(id: &ObjectId) -> Self {
@@ -48,12 +48,12 @@ pub fn last_id_of(seconds: u32) -> ObjectId {
 }
 
 /// The lowest id of that second or a later one; `None` after 2106.
-pub(super) fn first_id_from(unix_seconds: i64) -> Option<ObjectId> {
+fn first_id_from(unix_seconds: i64) -> Option<ObjectId> {
     unix_seconds.max(0).try_into().ok().map(first_id_of)
 }
 
 /// The highest id of that second or an earlier one; `None` before 1970.
-pub(super) fn last_id_until(unix_seconds: i64) -> Option<ObjectId> {
+fn last_id_until(unix_seconds: i64) -> Option<ObjectId> {
     unix_seconds.min(u32::MAX.into()).try_into().ok().map(last_id_of)
 }
 

@@ -47,11 +47,16 @@ pub unsafe fn finish_error(_context: *mut Node, file: &'static CStr, line: c_int
     }
 }
 
-pub fn may_execute(function: Oid) -> bool {
+/// Before 17, a list for a later column of a btree makes one scan for each item.
+pub const LISTS_KEEP_INDEX_ORDER: bool = cfg!(not(any(feature = "pg15", feature = "pg16")));
+
+/// The role that everybody is a member of.
+pub const PUBLIC: Oid = pg_sys::InvalidOid;
+
+pub fn may_execute(function: Oid, user: Oid) -> bool {
     let mode = pg_sys::ACL_EXECUTE as pg_sys::AclMode;
     // SAFETY: these take no pointers, and an unknown OID raises an error.
     let result = unsafe {
-        let user = pg_sys::GetUserId();
         #[cfg(feature = "pg15")]
         let result = pg_sys::pg_proc_aclcheck(function, user, mode);
         #[cfg(not(feature = "pg15"))]
@@ -83,7 +88,7 @@ pub unsafe fn restriction_like(
             security_level,
             required_relids,
             outer_relids,
-            null_mut(),
+            model.nullable_relids,
         );
         #[cfg(not(feature = "pg15"))]
         return pg_sys::make_restrictinfo(
@@ -95,8 +100,28 @@ pub unsafe fn restriction_like(
             false,
             security_level,
             required_relids,
-            null_mut(),
+            model.incompatible_relids,
             outer_relids,
         );
+    }
+}
+
+/// The kind of a time zone abbreviation, and its offset in seconds if that is fixed.
+///
+/// # Safety
+/// `name` is terminated, and in lower case.
+pub unsafe fn zone_abbreviation(name: *mut c_char) -> (u32, c_int) {
+    let (mut offset, mut zone) = (0, null_mut());
+    // SAFETY: as the caller promises, and the results are writable.
+    unsafe {
+        #[cfg(feature = "pg15")]
+        let kind = pg_sys::DecodeTimezoneAbbrev(0, name, &mut offset, &mut zone);
+        #[cfg(not(feature = "pg15"))]
+        let kind = {
+            let (mut kind, mut error) = (0, pg_sys::DateTimeErrorExtra::default());
+            pg_sys::DecodeTimezoneAbbrev(0, name, &mut kind, &mut offset, &mut zone, &mut error);
+            kind
+        };
+        (kind as u32, offset)
     }
 }

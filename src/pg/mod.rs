@@ -11,6 +11,7 @@ mod index;
 mod io;
 mod jsonb;
 mod operators;
+mod patterns;
 mod planner;
 
 use std::ffi::CStr;

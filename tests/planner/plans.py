@@ -25,12 +25,20 @@ def nodes(node):
         yield from nodes(child)
 
 
+def table_scans(steps):
+    return [step for step in steps if "Relation Name" in step and "Scan" in step["Node Type"]]
+
+
+def rows_read(steps):
+    scans = table_scans(steps)
+    return round(sum(scan.get(n, 0) * scan["Actual Loops"] for scan in scans for n in COUNTERS))
+
+
 def reading(db, query):
     steps = list(nodes(plan(db, query, ", ANALYZE, TIMING OFF")))
-    scans = [step for step in steps if "Relation Name" in step and "Scan" in step["Node Type"]]
-    fetched = (scan.get(name, 0) * scan["Actual Loops"] for scan in scans for name in COUNTERS)
+    scans = table_scans(steps)
     return Reading(
-        rows=round(sum(fetched)),
+        rows=rows_read(steps),
         planned={scan["Relation Name"] for scan in scans},
         scanned={scan["Relation Name"] for scan in scans if scan["Actual Loops"]},
         indexes={step["Index Name"] for step in steps if "Index Name" in step},

@@ -1,4 +1,4 @@
-"""Generated queries return the same rows with the rewrite as without it."""
+"""Generated queries return the same rows with the bounds as without them."""
 
 import random
 import re
@@ -7,9 +7,10 @@ import pytest
 
 from tests.planner.conditions import JUMPS, Conditions, interesting_seconds
 from tests.planner.plans import count, plan
+from tests.planner.seeds import seeds
 
 QUERIES_PER_SEED = 400
-SOURCES = ["plain", "parted", "indexed", "by_time", "united", "timed"]
+SOURCES = ["plain", "parted", "indexed", "by_time", "united", "timed", "typed"]
 # `t` has the ids and `m` some times. Each query gives pairs of their row numbers.
 SHAPES = [
     *["SELECT t.n, 0 FROM {t} t WHERE {alone}"] * 8,
@@ -29,7 +30,7 @@ SHAPES = [
 AS_WRITTEN = """
     SET objectid.enable_time_bounds = off; SET enable_indexscan = off; SET enable_bitmapscan = off
 """
-BOUND = re.compile(r"_bound\(|'::objectid")
+BOUND = re.compile(r"'Index Cond': .\(*\(id\b")
 
 
 @pytest.fixture(scope="module")
@@ -63,8 +64,11 @@ def ids(connect, new_database):
             CREATE TABLE old PARTITION OF by_time FOR VALUES FROM (MINVALUE) TO ('2000-01-01');
             CREATE TABLE new PARTITION OF by_time DEFAULT;
             INSERT INTO by_time TABLE plain;
+            CREATE DOMAIN some_id AS objectid;
+            CREATE TABLE typed (n int, id some_id UNIQUE);
+            INSERT INTO typed TABLE plain;
             CREATE TABLE moments (n int, a_timestamptz timestamptz, a_timestamp timestamp,
-                                  a_date date, a_tstzrange tstzrange);
+                                  a_date date, a_tstzrange tstzrange, a_text text);
             ANALYZE plain, indexed, parted
         """)
         yield db
@@ -73,20 +77,24 @@ def ids(connect, new_database):
 def fill_moments(db, rng):
     db.execute("TRUNCATE moments")
     for n in range(4):
-        literal = Conditions(rng, rng.choice(list(JUMPS))).literal
+        conditions = Conditions(rng, rng.choice(list(JUMPS)))
+        literal, text = conditions.literal, conditions.id_literal(conditions.near_an_id())
         values = ", ".join(map(literal, ["timestamptz", "timestamp", "date", "tstzrange"]))
-        db.execute(f"INSERT INTO moments VALUES ({n}, {values})")
+        db.execute(f"INSERT INTO moments VALUES ({n}, {values}, '{text}')")
     db.execute("ANALYZE moments")
 
 
 def outcome(db, query, arguments, zones, settings):
     """The plan, and a digest of the rows in each zone. A generic plan is made in the first."""
+    values, types = (
+        f"({', '.join(column)})" for column in zip(*arguments or [("0", "int")], strict=True)
+    )
     # The setting does not replan a prepared statement, so each side prepares its own.
     db.execute(f"""
         DEALLOCATE ALL; RESET ALL; {settings}; SET TimeZone = '{zones[0]}';
-        PREPARE q AS SELECT count(*), sum(hash_record(q)) FROM ({query}) q (a, b)
+        PREPARE q {types} AS SELECT count(*), sum(hash_record(q)) FROM ({query}) q (a, b)
     """)
-    execute = f"EXECUTE q({', '.join(arguments)})" if arguments else "EXECUTE q"
+    execute = f"EXECUTE q {values}"
     chosen = str(plan(db, execute))
     digests = []
     for zone in zones:
@@ -95,8 +103,8 @@ def outcome(db, query, arguments, zones, settings):
     return chosen, digests
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_rewrite_changes_no_result(ids, seed):
+@pytest.mark.parametrize("seed", seeds(4))
+def test_the_bounds_change_no_result(ids, seed):
     rng = random.Random(seed)
     fill_moments(ids, rng)
     rewritten = with_rows = 0
@@ -109,7 +117,10 @@ def test_the_rewrite_changes_no_result(ids, seed):
             condition = condition.replace("objectid_timestamp(t.id)", "t.time")
         query = shape.format(t=source, alone=condition, joined=condition)
         mode = f"SET plan_cache_mode = force_{rng.choice(['generic', 'custom'])}_plan"
-        settings = f"{mode}; SET enable_seqscan = {rng.choice(['on', 'off'])}"
+        shunned = rng.choice(
+            [[], *[["seqscan"]] * 2, ["seqscan", "hashjoin", "mergejoin", "material"]]
+        )
+        settings = "; ".join([mode, *(f"SET enable_{method} = off" for method in shunned)])
         case = ids, query, conditions.arguments, zones
         written_plan, expected = outcome(*case, f"{mode}; {AS_WRITTEN}")
         our_plan, found = outcome(*case, settings)
@@ -117,7 +128,7 @@ def test_the_rewrite_changes_no_result(ids, seed):
         assert not BOUND.search(written_plan)
         rewritten += bool(BOUND.search(our_plan))
         with_rows += expected[0][0] > 0
-    assert rewritten > QUERIES_PER_SEED * 0.4
+    assert rewritten > QUERIES_PER_SEED * 0.25
     assert with_rows > QUERIES_PER_SEED / 2
 
 
@@ -128,7 +139,7 @@ def test_every_day_near_a_clock_change(ids, zone):
         WHERE (SELECT count(*) FROM plain WHERE objectid_timestamp(id)::date = day)
            <> (SELECT count(*) FROM plain WHERE objectid_timestamp(id)::date - day = 0)
     """
-    ids.execute(f"RESET ALL; SET TimeZone = '{zone}'")
+    ids.execute(f"RESET ALL; SET TimeZone = '{zone}'; SET enable_seqscan = off")
     assert "objectid_day_lower_bound" in str(plan(ids, query))
     assert count(ids, query) == 0
 

@@ -1,10 +1,10 @@
 //! The Rust types that stand for SQL arguments and results.
 
 use crate::id::ObjectId;
-use crate::id::day::Day;
 use crate::id::time::Instant;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
 use std::ffi::{CStr, c_char, c_int};
+use std::mem::MaybeUninit;
 
 // Unguarded, so only for steps 1 and 3 of a call.
 unsafe extern "C-unwind" {
@@ -84,7 +84,6 @@ arguments! {
     i32 = |datum| datum.value() as i32;
     i64 = |datum| datum.value() as i64;
     Oid = |datum| Oid::from_u32(datum.value() as u32);
-    Day = |datum| Day(datum.value() as i32);
     Instant = |datum| Instant(datum.value() as i64);
     ObjectId = |datum| *datum.cast_mut_ptr();
     Uuid = |datum| Uuid(*datum.cast_mut_ptr());
@@ -96,22 +95,20 @@ arguments! {
 
 const _: () = assert!(size_of::<Datum>() == 8, "64-bit values are taken to be passed by value");
 
-/// A value passed by reference, or the struct behind `internal`.
-impl<T> Arg for &T {
-    #[inline(always)]
-    unsafe fn from_datum(datum: Datum) -> Self {
-        // SAFETY: the caller promises that it points to a `T`.
-        unsafe { &*datum.cast_mut_ptr() }
-    }
-}
-
-/// An `internal` argument for the function to fill in.
-impl<T> Arg for &mut T {
-    #[inline(always)]
-    unsafe fn from_datum(datum: Datum) -> Self {
-        // SAFETY: the caller promises that it points to a `T`, lent for this call.
-        unsafe { &mut *datum.cast_mut_ptr() }
-    }
+// Values passed by reference, and the structs behind `internal`.
+arguments! {
+    &ObjectId = |datum| &*datum.cast_mut_ptr();
+    &bool = |datum| &*datum.cast_mut_ptr();
+    &pg_sys::GISTENTRY = |datum| &*datum.cast_mut_ptr();
+    &mut pg_sys::GIST_SPLITVEC = |datum| &mut *datum.cast_mut_ptr();
+    &mut pg_sys::SortSupportData = |datum| &mut *datum.cast_mut_ptr();
+    &mut pg_sys::StringInfoData = |datum| &mut *datum.cast_mut_ptr();
+    // Results for the function to fill in.
+    &mut MaybeUninit<bool> = |datum| &mut *datum.cast_mut_ptr();
+    &mut MaybeUninit<i32> = |datum| &mut *datum.cast_mut_ptr();
+    &mut MaybeUninit<f32> = |datum| &mut *datum.cast_mut_ptr();
+    &mut MaybeUninit<*mut bool> = |datum| &mut *datum.cast_mut_ptr();
+    &mut MaybeUninit<*mut *mut ObjectId> = |datum| &mut *datum.cast_mut_ptr();
 }
 
 macro_rules! results {

@@ -23,13 +23,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 pub type Function = unsafe extern "C-unwind" fn(FunctionCallInfo) -> Datum;
 
 /// Exports functions to SQL. Each must be declared `STRICT`, with arguments and a result that
-/// match the Rust types as [`Arg`] and [`Ret`] describe; as in C, nothing checks that.
+/// match the Rust types as [`Arg`] and [`Ret`] describe. `test_signatures.py` checks that.
 macro_rules! sql_functions {
     ($(
         $(#[$attribute:meta])*
         fn $name:ident $(<$life:lifetime>)? ($($arg:ident: $type:ty),* $(,)?) $(-> $ret:ty)? $body:block
     )*) => {$(
         $(#[$attribute])*
+        #[allow(unsafe_code)]
         #[unsafe(no_mangle)]
         pub unsafe extern "C-unwind" fn $name(
             fcinfo: pgrx::pg_sys::FunctionCallInfo,
@@ -45,6 +46,7 @@ macro_rules! sql_functions {
             }
         }
 
+        #[allow(unsafe_code)]
         const _: () = {
             #[unsafe(export_name = concat!("pg_finfo_", stringify!($name)))]
             extern "C" fn calling_convention() -> &'static pgrx::pg_sys::Pg_finfo_record {

@@ -1,131 +1,139 @@
-//! Row estimates for `<`, `<=`, `>` and `>=`.
+//! Row estimates for `<`, `<=`, `>` and `>=` between ids.
 //!
-//! PostgreSQL cannot interpolate in the histogram of a type that it does not know, and pairs a lower
-//! with an upper bound only for its own estimators; for any other it multiplies. So the k-th bound
-//! on a column answers P(bounds 1..k) / P(bounds 1..k-1), and the product is the range's share.
+//! PostgreSQL cannot interpolate in the histogram of a type that it does not know. And it shows an
+//! estimator one comparison at a time, though `decide::share` needs all that are ANDed. So the
+//! first call looks for them in the query, and leaves each its answer in the planner's own cache.
 
-use super::condition::{Form, TimeCall, TimeCondition};
-use super::server::{List, Node, Planner, Shape, Variable, catalog};
-use super::siblings;
-use crate::id::ObjectId;
-use crate::id::distribution::Distribution;
-use crate::id::range::{Comparison, IdRange};
-use crate::pg::fmgr::Function;
-use crate::pg::operators::{objectid_ge, objectid_gt, objectid_le, objectid_lt};
-use pgrx::pg_sys::{DEFAULT_INEQ_SEL, DEFAULT_RANGE_INEQ_SEL, Oid};
-
-/// What PostgreSQL gives a range that seems empty; it also keeps the division defined.
-const LEAST_SHARE: f64 = 1e-10;
+use super::server::{Extension, List, Node, Planner, Shape, Variable};
+use crate::decide::share::{self, Limit, ONE_SIDED};
+use crate::id::range::Comparison;
+use pgrx::pg_sys::Oid;
 
 sql_functions! {
-    fn objectid_range_sel(planner: Planner, operator: Oid, operands: List, table: i32) -> f64 {
-        selectivity(planner, operator, operands, table).unwrap_or(DEFAULT_INEQ_SEL)
+    fn objectid_range_sel<'p>(planner: Planner<'p>, operator: Oid, operands: List<'p>, table: i32) -> f64 {
+        selectivity(planner, operator, operands, table).unwrap_or(ONE_SIDED)
     }
 }
 
 /// A comparison of the column with a value that is the same for all its rows.
-struct Bound {
+struct Bound<'p> {
+    /// Bare, or in its `RestrictInfo`.
+    condition: Node<'p>,
     comparison: Comparison,
-    limit: Limit,
+    limit: Node<'p>,
 }
 
-enum Limit {
-    Known(ObjectId),
-    Null,
-    /// A parameter of a generic plan, for example.
-    Unknown,
-}
-
-fn selectivity(planner: Planner, operator: Oid, operands: List, table: i32) -> Option<f64> {
+fn selectivity<'p>(
+    planner: Planner<'p>,
+    operator: Oid,
+    operands: List<'p>,
+    table: i32,
+) -> Option<f64> {
     let (left, right) = operands.pair()?;
-    let column = if right.is_fixed() { left } else { right };
-    let own = Bound::of(planner, column, operator, left, right)?;
+    let (column, limit) = if left.is_fixed() { (right, left) } else { (left, right) };
     let mut variable = Variable::examine(planner, column, table);
-    let relation = variable.relation();
+    let mut groups = Vec::new();
+    if let Some(table) = variable.relation() {
+        let predicates = table.indexes().map(|index| index.predicate());
+        let lists = [table.restrictions(), table.join_conditions()].into_iter().chain(predicates);
+        lists.for_each(|conditions| collect_groups(conditions, &mut groups));
+    }
+    collect_groups(planner.having(), &mut groups);
 
-    let siblings = siblings::find(planner, relation, operator, operands);
-    let is_counted_by_index = |sibling: &Node| {
-        let condition = TimeCondition::of(*sibling, &TimeCall::of);
-        condition.is_some_and(|TimeCondition { subject, form, operand }| {
-            matches!(form, Form::Time(_))
-                && operand.is_fixed()
-                && subject.column.equals(column)
-                && relation.is_some_and(|relation| relation.has_index_led_by(subject.call))
+    // Identity tells apart equal comparisons in two arms of an OR; equality finds copies.
+    let find = |is_same: &dyn Fn(List<'p>) -> bool| {
+        groups.iter().flatten().copied().find(|condition| match condition.clause().shape() {
+            Shape::Operator { operator: found, operands, .. } => {
+                found == operator && is_same(operands)
+            }
+            _ => false,
         })
     };
-    // A condition that is kept for a partition key comes after its bounds. If the user's index
-    // has statistics for that condition, the bounds select nothing more.
-    if siblings.after.iter().any(is_counted_by_index) {
-        return Some(1.0);
+    let own = find(&|found| found == operands).or_else(|| find(&|found| found.equals(operands)));
+    // The planner does not read its cache for a join's condition, so it may ask again.
+    if let Some(share) = own.and_then(Node::cached_selectivity) {
+        return Some(share);
     }
+    limit.is_fixed().then_some(())?;
+    let own = own.unwrap_or_else(|| {
+        let alone = Node::operator(operator, left, right);
+        groups = vec![vec![alone]];
+        alone
+    });
 
-    let mut bounds: Vec<Bound> = siblings
-        .before
+    let extension = Extension::of_type(planner, column.sql_type())?;
+    let is_open = |bound: &Bound| bound.condition.cached_selectivity().is_none();
+    let mut groups: Vec<Vec<Bound>> = groups
         .iter()
-        .filter_map(|sibling| match sibling.shape() {
-            Shape::Operator { operator, left, right, .. } => {
-                Bound::of(planner, column, operator, left, right)
-            }
-            _ => None,
-        })
+        .map(|group| group.iter().filter_map(|&one| Bound::of(&extension, column, one)).collect())
+        .filter(|bounds: &Vec<Bound>| bounds.iter().any(is_open))
         .collect();
-    bounds.push(own);
-    let limits: Vec<ObjectId> = bounds.iter().filter_map(Bound::known_limit).collect();
-    let distribution = variable.distribution(&limits);
-    let share = |bounds: &[Bound]| joint_share(bounds, distribution.as_ref()).max(LEAST_SHARE);
-    Some((share(&bounds) / share(&bounds[..bounds.len() - 1])).min(1.0))
-}
+    // Those that have their answer keep it, so the others answer for the rows that they leave.
+    groups.iter_mut().for_each(|bounds| bounds.sort_by_key(is_open));
+    let limits_of =
+        |bounds: &Vec<Bound<'p>>| bounds.iter().map(|b| (b.comparison, b.limit(planner))).collect();
+    let limits: Vec<Vec<_>> = groups.iter().map(limits_of).collect();
+    let known: Vec<_> = limits.iter().flatten().filter_map(|(_, limit)| limit.id()).collect();
+    let distribution = (!known.is_empty()).then(|| variable.distribution(&known)).flatten();
 
-/// The share of rows that meet all the bounds.
-fn joint_share(bounds: &[Bound], distribution: Option<&Distribution>) -> f64 {
-    let mut range = Some(IdRange::ALL);
-    let mut guessed = false;
-    for bound in bounds {
-        match bound.limit {
-            Limit::Known(limit) if distribution.is_some() => {
-                let matching = IdRange::matching(bound.comparison, limit);
-                range = range.zip(matching).and_then(|(a, b)| a.intersection(b));
-            }
-            Limit::Null => range = None,
-            _ => guessed = true,
+    let mut answer = None;
+    for (bounds, limits) in groups.iter().zip(limits) {
+        let shares = bounds.iter().zip(share::selectivities(&limits, distribution.as_ref()));
+        for (bound, share) in shares.filter(|(bound, _)| is_open(bound)) {
+            bound.condition.cache_selectivity(share);
+            answer = answer.or((bound.condition == own).then_some(share));
         }
     }
-    let Some(range) = range else { return 0.0 };
-    let is_measured = bounds.iter().any(|bound| bound.known_limit().is_some());
-    let measured = distribution.filter(|_| is_measured).map_or(1.0, |known| known.fraction(range));
-    let any = |side: fn(Comparison) -> bool| bounds.iter().any(|bound| side(bound.comparison));
-    match (guessed, any(Comparison::has_lower_limit) && any(Comparison::has_upper_limit)) {
-        (false, _) => measured,
-        (true, false) => measured.min(DEFAULT_INEQ_SEL),
-        (true, true) => measured.min(DEFAULT_RANGE_INEQ_SEL),
-    }
+    answer
 }
 
-impl Bound {
-    fn of(planner: Planner, column: Node, operator: Oid, left: Node, right: Node) -> Option<Self> {
-        let (limit, commuted) = if left.equals(column) {
-            (right, false)
-        } else {
-            (right.equals(column).then_some(left)?, true)
+/// Adds each set of conditions that are ANDed: those of the list, and those inside its ORs.
+fn collect_groups<'p>(conditions: List<'p>, groups: &mut Vec<Vec<Node<'p>>>) {
+    let mut own: Vec<Vec<Node>> = Vec::new();
+    for condition in conditions.iter().filter(|&condition| !collect_inside(condition, groups)) {
+        // A table's join conditions are one list, though they belong to different joins.
+        match own.iter_mut().find(|group| group[0].applies_with(condition)) {
+            Some(group) => group.push(condition),
+            None => own.push(vec![condition]),
+        }
+    }
+    groups.extend(own);
+}
+
+/// Returns whether the condition is made of others.
+fn collect_inside<'p>(condition: Node<'p>, groups: &mut Vec<Vec<Node<'p>>>) -> bool {
+    let mut alone = |part| {
+        if !collect_inside(part, groups) {
+            groups.push(vec![part]);
+        }
+    };
+    match condition.parts().shape() {
+        Shape::Or(arms) => arms.iter().for_each(alone),
+        Shape::Test(inner) => alone(inner),
+        Shape::And(parts) => collect_groups(parts, groups),
+        _ => return false,
+    }
+    true
+}
+
+impl<'p> Bound<'p> {
+    fn of(extension: &Extension<'p>, column: Node<'p>, condition: Node<'p>) -> Option<Self> {
+        let Shape::Operator { operator, operands, .. } = condition.clause().shape() else {
+            return None;
         };
-        // Anyone may name this estimator for an operator, so ours are told by their code.
-        let code = catalog::operator_code(operator);
-        let ours: [(Function, Comparison); 4] = [
-            (objectid_lt, Comparison::Less),
-            (objectid_le, Comparison::LessOrEqual),
-            (objectid_ge, Comparison::GreaterOrEqual),
-            (objectid_gt, Comparison::Greater),
-        ];
-        let (_, written) = ours.into_iter().find(|&(function, _)| code.is(function))?;
-        let limit = match planner.estimate(limit.is_fixed().then_some(limit)?).constant_id() {
+        let (left, right) = operands.pair()?;
+        let is_commuted = !left.equals(column);
+        let limit = if is_commuted { right.equals(column).then_some(left)? } else { right };
+        let written = extension.comparison(operator).filter(|&found| found != Comparison::Equal)?;
+        let comparison = if is_commuted { written.commuted() } else { written };
+        limit.is_fixed().then_some(Self { condition, comparison, limit })
+    }
+
+    fn limit(&self, planner: Planner<'p>) -> Limit {
+        match planner.estimate(self.limit).constant_id() {
             Some(Some(id)) => Limit::Known(id),
             Some(None) => Limit::Null,
             None => Limit::Unknown,
-        };
-        Some(Self { comparison: if commuted { written.commuted() } else { written }, limit })
-    }
-
-    fn known_limit(&self) -> Option<ObjectId> {
-        if let Limit::Known(id) = self.limit { Some(id) } else { None }
+        }
     }
 }

@@ -1,24 +1,43 @@
-//! Safe handles on the planner's structures.
+//! Safe handles on the planner's structures. All the planner's `unsafe` is here, and no policy.
 //!
-//! A handle is a pointer into the query being planned. It is made from a hook's or a function's
-//! argument and used only until that returns, so what it points to is alive; every `unsafe` block
-//! here rests on that.
+//! A handle is a pointer into the query being planned. Its lifetime `'p` is that of the hook or
+//! function call that received it, so it cannot be kept, and what it points to is alive. Every
+//! `unsafe` block here rests on that.
 
+pub mod arguments;
+mod build;
 pub mod catalog;
+mod constant;
+mod family;
+pub mod hooks;
+mod index;
 mod list;
 mod node;
+mod path;
 mod planner;
 mod relation;
-mod request;
+mod restriction;
+mod stand_in;
 mod statistics;
-mod structure;
-pub mod time;
-mod union;
+pub mod zone;
 
+pub use catalog::Extension;
+pub use constant::Field;
+pub use index::{Index, SortColumn};
 pub use list::List;
 pub use node::{Node, Shape};
+pub use path::Path;
 pub use planner::Planner;
 pub use relation::Relation;
-pub use request::IndexRequest;
+pub use stand_in::{StandIn, Summary};
 pub use statistics::Variable;
-pub use structure::Structure;
+
+/// A copy in the current memory context, which lasts as long as the planning.
+fn allocated<T>(value: T) -> *mut T {
+    // SAFETY: `palloc` returns memory that is large enough, and aligned for any C type.
+    unsafe {
+        let memory = pgrx::pg_sys::palloc(size_of::<T>()).cast::<T>();
+        memory.write(value);
+        memory
+    }
+}

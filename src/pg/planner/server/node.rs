@@ -1,31 +1,38 @@
-//! Reading and building expressions.
+//! Reading expressions.
 
 use super::List;
-use crate::id::ObjectId;
 use crate::pg::fmgr::Arg;
-use pgrx::pg_sys::{self, BoolExprType, Datum, InvalidOid, NodeTag, Oid};
+use pgrx::pg_sys::{self, BoolExprType, Datum, NodeTag, NullTestType, Oid};
+use std::marker::PhantomData;
 
-/// Any node, or null.
-#[derive(Clone, Copy)]
-pub struct Node(pub(super) *mut pg_sys::Node);
+/// Any node, or null. `==` is identity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Node<'p>(pub(super) *mut pg_sys::Node, PhantomData<&'p ()>);
 
-/// The kinds of expression that the planner code tells apart.
-pub enum Shape {
-    And(List),
-    Or(List),
+/// The kinds of condition that the planner code tells apart.
+pub enum Shape<'p> {
+    And(List<'p>),
+    Or(List<'p>),
     /// `NOT x`, `x IS TRUE` and the like.
-    Test(Node),
+    Test(Node<'p>),
+    IsNull(Node<'p>, bool),
     Operator {
         operator: Oid,
-        operands: List,
-        left: Node,
-        right: Node,
+        collation: Oid,
+        operands: List<'p>,
     },
-    /// A function of one argument.
-    Call {
-        function: Oid,
-        result: Oid,
-        argument: Node,
+    /// `left <operator> ANY (array)`
+    AnyOf {
+        operator: Oid,
+        collation: Oid,
+        left: Node<'p>,
+        array: Node<'p>,
+    },
+    /// `(a, b, …) < (x, y, …)`, with the operators for the first two pairs.
+    Row {
+        operators: [Oid; 2],
+        left: List<'p>,
+        right: List<'p>,
     },
     Other,
 }
@@ -44,103 +51,120 @@ macro_rules! tagged {
 }
 
 tagged! {
-    AppendRelInfo = T_AppendRelInfo,
+    ArrayExpr = T_ArrayExpr,
+    BitmapAndPath = T_BitmapAndPath,
+    BitmapHeapPath = T_BitmapHeapPath,
+    BitmapOrPath = T_BitmapOrPath,
     BoolExpr = T_BoolExpr,
     BooleanTest = T_BooleanTest,
+    CoerceViaIO = T_CoerceViaIO,
     Const = T_Const,
+    CurrentOfExpr = T_CurrentOfExpr,
+    CustomPath = T_CustomPath,
     FromExpr = T_FromExpr,
     FuncExpr = T_FuncExpr,
+    IndexClause = T_IndexClause,
     IndexOptInfo = T_IndexOptInfo,
+    IndexPath = T_IndexPath,
     JoinExpr = T_JoinExpr,
     List = T_List,
+    MergeAppendPath = T_MergeAppendPath,
+    NullTest = T_NullTest,
     OpExpr = T_OpExpr,
+    ParamPathInfo = T_ParamPathInfo,
+    PlanInvalItem = T_PlanInvalItem,
+    RangeTblRef = T_RangeTblRef,
     RelabelType = T_RelabelType,
     RestrictInfo = T_RestrictInfo,
-    SupportRequestIndexCondition = T_SupportRequestIndexCondition,
-    SupportRequestSelectivity = T_SupportRequestSelectivity,
+    RowCompareExpr = T_RowCompareExpr,
+    ScalarArrayOpExpr = T_ScalarArrayOpExpr,
+    StatisticExtInfo = T_StatisticExtInfo,
     TargetEntry = T_TargetEntry,
+    SupportRequestSelectivity = T_SupportRequestSelectivity,
     SupportRequestSimplify = T_SupportRequestSimplify,
     Var = T_Var,
 }
 
-impl Arg for Node {
+impl Arg for Node<'_> {
     unsafe fn from_datum(datum: Datum) -> Self {
-        Self(datum.cast_mut_ptr())
+        Self::new(datum.cast_mut_ptr::<pg_sys::Node>())
     }
 }
 
-impl Node {
+impl<'p> Node<'p> {
+    pub(super) fn new<T>(node: *mut T) -> Self {
+        Self(node.cast(), PhantomData)
+    }
+
     pub(super) fn pointer<T: Tagged>(self) -> Option<*mut T> {
         // SAFETY: every node starts with its tag.
         unsafe { pgrx::is_a(self.0, T::TAG) }.then_some(self.0.cast())
     }
 
-    pub(super) fn get<T: Tagged>(&self) -> Option<&T> {
+    /// A copy of the struct, so that no reference is held while the server changes it.
+    pub(super) fn read<T: Tagged + Copy>(self) -> Option<T> {
         // SAFETY: the tag says that it is a `T`.
-        self.pointer().map(|node| unsafe { &*node })
+        self.pointer().map(|node| unsafe { *node })
     }
 
     /// Empty unless the node is a list.
-    pub(super) fn list(self) -> List {
-        self.pointer().map_or(List::EMPTY, List)
+    pub(super) fn list(self) -> List<'p> {
+        List::new(self.pointer().unwrap_or_default())
     }
 
-    pub fn shape(self) -> Shape {
-        if let Some(expr) = self.get::<pg_sys::OpExpr>()
-            && let operands = List(expr.args)
-            && let Some((left, right)) = operands.pair()
-        {
-            Shape::Operator { operator: expr.opno, operands, left, right }
-        } else if let Some(expr) = self.get::<pg_sys::FuncExpr>()
-            && let mut arguments = List(expr.args).iter()
-            && let (Some(argument), None) = (arguments.next(), arguments.next())
-        {
-            Shape::Call { function: expr.funcid, result: expr.funcresulttype, argument }
-        } else if let Some(expr) = self.get::<pg_sys::BoolExpr>() {
-            // SAFETY: it only compares the stack pointer with the limit; callers recurse on these.
-            unsafe { pg_sys::check_stack_depth() };
+    pub fn shape(self) -> Shape<'p> {
+        if let Some(expr) = self.read::<pg_sys::OpExpr>() {
+            let operands = List::new(expr.args);
+            Shape::Operator { operator: expr.opno, collation: expr.inputcollid, operands }
+        } else if let Some(expr) = self.read::<pg_sys::BoolExpr>() {
+            check_depth();
             match expr.boolop {
-                BoolExprType::AND_EXPR => Shape::And(List(expr.args)),
-                BoolExprType::OR_EXPR => Shape::Or(List(expr.args)),
-                _ => List(expr.args).iter().next().map_or(Shape::Other, Shape::Test),
+                BoolExprType::AND_EXPR => Shape::And(List::new(expr.args)),
+                BoolExprType::OR_EXPR => Shape::Or(List::new(expr.args)),
+                _ => List::new(expr.args).get(0).map_or(Shape::Other, Shape::Test),
             }
+        } else if let Some(test) = self.read::<pg_sys::BooleanTest>() {
+            check_depth();
+            Shape::Test(Self::new(test.arg))
+        } else if let Some(test) = self.read::<pg_sys::NullTest>().filter(|test| !test.argisrow) {
+            Shape::IsNull(Self::new(test.arg), test.nulltesttype == NullTestType::IS_NULL)
+        } else if let Some(expr) = self.read::<pg_sys::ScalarArrayOpExpr>().filter(|e| e.useOr)
+            && let Some((left, array)) = List::new(expr.args).pair()
+        {
+            Shape::AnyOf { operator: expr.opno, collation: expr.inputcollid, left, array }
+        } else if let Some(expr) = self.read::<pg_sys::RowCompareExpr>()
+            && List::new(expr.opnos).len() >= 2
+        {
+            // SAFETY: that list holds at least two OIDs.
+            let operators = [0, 1].map(|n| unsafe { (*(*expr.opnos).elements.add(n)).oid_value });
+            Shape::Row { operators, left: List::new(expr.largs), right: List::new(expr.rargs) }
         } else {
-            self.get::<pg_sys::BooleanTest>()
-                .map_or(Shape::Other, |test| Shape::Test(Self(test.arg.cast())))
+            Shape::Other
         }
     }
 
-    /// The condition in a `RestrictInfo`; any other node is its own.
-    pub fn clause(self) -> Self {
-        self.get::<pg_sys::RestrictInfo>().map_or(self, |info| Self(info.clause.cast()))
+    /// The function behind a call or an operator, and its arguments.
+    pub fn call(self) -> Option<(Oid, List<'p>)> {
+        let call = self.read::<pg_sys::FuncExpr>().map(|call| (call.funcid, call.args));
+        let operator = || self.read::<pg_sys::OpExpr>().map(|call| (call.opfuncid, call.args));
+        call.or_else(operator).map(|(function, arguments)| (function, List::new(arguments)))
     }
 
-    /// False for two `RestrictInfo`s that are checked at different joins.
-    pub fn applies_with(self, other: Self) -> bool {
-        let tables =
-            |node: Self| node.get::<pg_sys::RestrictInfo>().map(|info| info.required_relids);
-        // SAFETY: both are sets of the planner's.
-        tables(self).zip(tables(other)).is_none_or(|(a, b)| unsafe { pg_sys::bms_equal(a, b) })
+    /// `x`, if this is `x::text` or `x::varchar` by way of the type's output function.
+    pub fn printed(self) -> Option<Self> {
+        let cast = self.unlabelled().read::<pg_sys::CoerceViaIO>()?;
+        matches!(cast.resulttype, pg_sys::TEXTOID | pg_sys::VARCHAROID).then(|| Self::new(cast.arg))
     }
 
-    /// For a column, possibly of a domain, its table's place in the range table.
-    pub fn column_table(self) -> Option<u32> {
-        let bare = self.get::<pg_sys::RelabelType>().map_or(self, |cast| Self(cast.arg.cast()));
-        bare.get::<pg_sys::Var>().filter(|var| var.varlevelsup == 0)?.varno.try_into().ok()
+    /// Without a cast that changes only the type's name, as that of a domain does.
+    pub fn unlabelled(self) -> Self {
+        self.read::<pg_sys::RelabelType>().map_or(self, |cast| Self::new(cast.arg))
     }
 
-    /// For a column, its place among its table's, from 0.
-    pub fn column_position(self) -> Option<usize> {
-        let column = self.get::<pg_sys::Var>().filter(|var| var.varlevelsup == 0)?;
-        (column.varattno - 1).try_into().ok()
-    }
-
-    /// For a constant of twelve bytes, its value or `None` for NULL.
-    pub fn constant_id(self) -> Option<Option<ObjectId>> {
-        let constant =
-            self.get::<pg_sys::Const>().filter(|c| c.constlen == ObjectId::LEN as i32)?;
-        // SAFETY: a value of that length is passed by reference.
-        Some((!constant.constisnull).then(|| unsafe { ObjectId::from_datum(constant.constvalue) }))
+    /// For a column, its table's place in the range table, and its own number.
+    pub fn column(self) -> Option<(u32, i16)> {
+        let column = self.unlabelled().read::<pg_sys::Var>().filter(|var| var.varlevelsup == 0)?;
+        Some((column.varno.try_into().ok()?, column.varattno))
     }
 
     pub fn sql_type(self) -> Oid {
@@ -156,24 +180,16 @@ impl Node {
     /// Whether the value is the same for every row of a scan.
     pub fn is_fixed(self) -> bool {
         // SAFETY: it reads a live expression.
-        unsafe { pg_sys::is_pseudo_constant_clause(self.0) }
+        self.is_constant() || unsafe { pg_sys::is_pseudo_constant_clause(self.0) }
     }
 
     /// Whether it may be copied, and evaluated more or less often than written.
     pub fn is_repeatable(self) -> bool {
         // SAFETY: they read a live expression.
-        unsafe { !pg_sys::contain_volatile_functions(self.0) && !pg_sys::contain_subplans(self.0) }
-    }
-
-    /// If this asks a support function to simplify a call, makes the plan depend on that function.
-    pub fn record_simplified_function(self) {
-        let request = self.get::<pg_sys::SupportRequestSimplify>();
-        if let Some(request) = request.filter(|request| !request.root.is_null()) {
-            // SAFETY: the request holds a call, and the planner does the same for one it inlines.
-            unsafe {
-                pg_sys::record_plan_function_dependency(request.root, (*request.fcall).funcid)
-            };
-        }
+        self.is_constant()
+            || unsafe {
+                !pg_sys::contain_volatile_functions(self.0) && !pg_sys::contain_subplans(self.0)
+            }
     }
 
     /// A support function's reply: the request if it asks for a selectivity, or else null.
@@ -184,75 +200,10 @@ impl Node {
             request.into()
         })
     }
+}
 
-    /// A support function's reply of one index condition.
-    pub fn into_list(self) -> Datum {
-        List::of(&[self]).0.into()
-    }
-
-    /// `sql_type` is that column's, and has no modifier or collation.
-    pub fn column(table: u32, position: usize, sql_type: Oid) -> Self {
-        let number = position as i16 + 1;
-        // SAFETY: it takes no pointer.
-        Self(unsafe { pg_sys::makeVar(table as i32, number, sql_type, -1, InvalidOid, 0) }.cast())
-    }
-
-    pub fn boolean(value: bool) -> Self {
-        // SAFETY: it takes no pointer.
-        Self(unsafe { pg_sys::makeBoolConst(value, false) })
-    }
-
-    pub fn and(conditions: &[Self]) -> Self {
-        // SAFETY: it takes a list of conditions.
-        Self(unsafe { pg_sys::make_ands_explicit(List::of(conditions).0) }.cast())
-    }
-
-    /// The ANDed conditions that select what any of the arms does. An arm that is constantly NULL
-    /// is dropped: it matches no index, and so would keep the others from theirs.
-    pub fn any_of(arms: &[Self]) -> List {
-        // SAFETY: it takes a list of conditions, from where NULL means false.
-        List(unsafe {
-            let or = pg_sys::make_orclause(List::of(arms).0);
-            pg_sys::make_ands_implicit(pg_sys::canonicalize_qual(or, false))
-        })
-    }
-
-    /// `operator` is a comparison of the operands' types.
-    pub fn operator(operator: Oid, left: Self, right: Self) -> Self {
-        let (left, right) = (left.copy().0.cast(), right.copy().0.cast());
-        // SAFETY: it makes an `OpExpr` of two live expressions.
-        unsafe {
-            let expr = pg_sys::make_opclause(
-                operator,
-                pg_sys::BOOLOID,
-                false,
-                left,
-                right,
-                InvalidOid,
-                InvalidOid,
-            );
-            pg_sys::set_opfuncid(expr.cast());
-            Self(expr.cast())
-        }
-    }
-
-    /// `function` takes the arguments' types.
-    pub fn call(function: Oid, arguments: &[Self]) -> Self {
-        let arguments = Self(List::of(arguments).0.cast()).copy().0.cast();
-        let form = pg_sys::CoercionForm::COERCE_EXPLICIT_CALL;
-        // SAFETY: it makes a `FuncExpr` of live expressions.
-        unsafe {
-            let result = pg_sys::get_func_rettype(function);
-            Self(
-                pg_sys::makeFuncExpr(function, result, arguments, InvalidOid, InvalidOid, form)
-                    .cast(),
-            )
-        }
-    }
-
-    /// The planner edits expressions in place, so no two conditions may share one.
-    fn copy(self) -> Self {
-        // SAFETY: it reads a live node.
-        Self(unsafe { pg_sys::copyObjectImpl(self.0.cast()) }.cast())
-    }
+/// For callers that recurse into the parts of a node.
+pub(super) fn check_depth() {
+    // SAFETY: it only compares the stack pointer with the limit.
+    unsafe { pg_sys::check_stack_depth() };
 }

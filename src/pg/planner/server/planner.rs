@@ -1,50 +1,80 @@
 //! The query level being planned.
 
-use super::{List, Node};
+use super::{List, Node, Relation};
+use crate::pg::compat;
 use crate::pg::fmgr::Arg;
-use pgrx::pg_sys::{self, Datum, PlannerInfo};
+use pgrx::pg_sys::{self, Datum, JoinType, Oid, PlannerInfo};
+use std::marker::PhantomData;
+use std::ptr::null_mut;
 
 #[derive(Clone, Copy)]
-pub struct Planner(pub(super) *mut PlannerInfo);
+pub struct Planner<'p>(pub(super) *mut PlannerInfo, PhantomData<&'p ()>);
 
-impl Arg for Planner {
+impl Arg for Planner<'_> {
     unsafe fn from_datum(datum: Datum) -> Self {
-        Self(datum.cast_mut_ptr())
+        Self::new(datum.cast_mut_ptr())
     }
 }
 
-impl Planner {
-    /// # Safety
-    /// `root` is being planned for as long as the handle is used.
-    pub unsafe fn new(root: *mut PlannerInfo) -> Self {
-        Self(root)
+impl<'p> Planner<'p> {
+    pub(super) fn new(root: *mut PlannerInfo) -> Self {
+        Self(root, PhantomData)
     }
 
-    /// False this early for nearly every query, but not after `record_simplified_function`.
-    pub fn has_recorded_dependencies(self) -> bool {
-        // SAFETY: every query level has the state that all levels share.
-        unsafe { !(*(*self.0).glob).invalItems.is_null() }
+    /// The tables, subqueries and the like that have been set up so far.
+    pub fn relations(self) -> impl Iterator<Item = Relation<'p>> {
+        // SAFETY: the array has that many slots; it is absent, and empty, for a query without FROM.
+        let count = unsafe { (*self.0).simple_rel_array_size };
+        (1..count as u32).filter_map(move |position| self.relation(position))
     }
 
-    pub fn having(self) -> List {
+    pub(super) fn relation(self, position: u32) -> Option<Relation<'p>> {
+        // SAFETY: the position is checked against the array's size.
+        let rel = unsafe {
+            let is_inside = position < (*self.0).simple_rel_array_size as u32;
+            is_inside.then(|| *(*self.0).simple_rel_array.add(position as usize))?
+        };
+        (!rel.is_null()).then(|| Relation::new(self, rel))
+    }
+
+    pub fn having(self) -> List<'p> {
         // SAFETY: every query level has its parse tree.
-        Node(unsafe { (*(*self.0).parse).havingQual }).list()
-    }
-
-    pub fn reads_table(self, expression: Node, table: u32) -> bool {
-        // SAFETY: the expression belongs to this query level.
-        unsafe { pg_sys::bms_is_member(table as i32, pg_sys::pull_varnos(self.0, expression.0)) }
+        Node::new(unsafe { (*(*self.0).parse).havingQual }).list()
     }
 
     /// The expression with its immutable parts computed.
-    pub fn fold(self, expression: Node) -> Node {
+    pub fn fold(self, expression: Node<'p>) -> Node<'p> {
         // SAFETY: the expression belongs to this query level.
-        Node(unsafe { pg_sys::eval_const_expressions(self.0, expression.0) })
+        Node::new(unsafe { pg_sys::eval_const_expressions(self.0, expression.0) })
     }
 
     /// As `fold`, but with stable parts too: fit for an estimate, not for a plan.
-    pub fn estimate(self, expression: Node) -> Node {
+    pub fn estimate(self, expression: Node<'p>) -> Node<'p> {
+        if expression.is_constant() {
+            return expression;
+        }
         // SAFETY: the expression belongs to this query level.
-        Node(unsafe { pg_sys::estimate_expression_value(self.0, expression.0) })
+        Node::new(unsafe { pg_sys::estimate_expression_value(self.0, expression.0) })
+    }
+
+    /// The share of rows that meet all the conditions. Other tables than the one at `table` count
+    /// as parameters, unless that is 0.
+    pub(super) fn selectivity(self, conditions: List<'p>, table: u32) -> f64 {
+        let (table, inner) = (table as i32, JoinType::JOIN_INNER);
+        // SAFETY: the conditions belong to this query level.
+        unsafe { pg_sys::clauselist_selectivity(self.0, conditions.0, table, inner, null_mut()) }
+    }
+
+    /// Whether the user may run the function. A cached plan is made again if that can have changed.
+    pub(super) fn may_execute(self, function: Oid) -> bool {
+        // SAFETY: every query level has the state that all levels share.
+        unsafe {
+            pg_sys::record_plan_function_dependency(self.0, function);
+            if compat::may_execute(function, compat::PUBLIC) {
+                return true;
+            }
+            (*(*self.0).glob).dependsOnRole = true;
+            compat::may_execute(function, pg_sys::GetUserId())
+        }
     }
 }

@@ -1,134 +1,199 @@
-//! A table or a UNION ALL in the query, with its conditions and indexes.
+//! A table or a UNION ALL in the query, with its conditions and its size.
 
-use super::{List, Node, Planner, Structure};
-use pgrx::pg_sys::{self, IndexOptInfo, Oid, RangeTblEntry, RelOptInfo, RelOptKind};
+use super::{List, Node, Planner};
+use pgrx::pg_sys::{self, EquivalenceClass, EquivalenceMember, PlannerInfo, RelOptInfo};
+use std::ffi::c_void;
+use std::mem::replace;
 
 #[derive(Clone, Copy)]
-pub struct Relation {
-    pub(super) planner: Planner,
+pub struct Relation<'p> {
+    pub planner: Planner<'p>,
     pub(super) rel: *mut RelOptInfo,
 }
 
-/// What replaces a list of ANDed conditions, if anything does.
-type Edit<'a> = &'a dyn Fn(List) -> Option<Vec<Node>>;
-
-impl Relation {
-    /// # Safety
-    /// `rel` belongs to the planner.
-    pub unsafe fn new(planner: Planner, rel: *mut RelOptInfo) -> Self {
+impl<'p> Relation<'p> {
+    pub(super) fn new(planner: Planner<'p>, rel: *mut RelOptInfo) -> Self {
         Self { planner, rel }
     }
 
-    pub(super) fn info(&self) -> &RelOptInfo {
+    /// A copy of the struct, so that no reference is held while the server changes it.
+    #[inline(always)]
+    pub(super) fn info(self) -> RelOptInfo {
         // SAFETY: it belongs to the planner.
-        unsafe { &*self.rel }
+        unsafe { *self.rel }
     }
 
     /// The place in the range table; 0 for a join.
-    pub fn index(self) -> u32 {
+    pub fn position(self) -> u32 {
         self.info().relid
     }
 
-    /// False for a partition, an inheritance child or a member of a UNION ALL.
-    pub fn is_named_in_query(self) -> bool {
-        self.info().reloptkind == RelOptKind::RELOPT_BASEREL
-    }
-
-    /// Edits WHERE, each ON, and this table's row security, before the planner has read them.
-    pub fn edit_query_conditions(self, edit: Edit) {
-        // SAFETY: the planner owns the parse tree, and has made a list of each of its conditions.
-        unsafe {
-            edit_join_tree(Node((*(*self.planner.0).parse).jointree.cast()), edit);
-            let policies = (*self.entry(self.index())).securityQuals;
-            for (position, policy) in List(policies).iter().enumerate() {
-                if let Some(conditions) = edit(policy.list()) {
-                    (*(*policies).elements.add(position)).ptr_value =
-                        List::of(&conditions).0.cast();
-                }
-            }
-        }
-    }
-
-    /// Every list of ANDed conditions that the planner estimates for this relation.
-    pub fn condition_lists(self) -> impl Iterator<Item = List> {
-        let predicates = self.indexes().map(|index| List(index.indpred));
-        [List(self.info().baserestrictinfo), List(self.info().joininfo)]
-            .into_iter()
-            .chain(predicates)
-    }
-
-    /// Lists a partial index a second time if `edit` has another way to write its predicate, so
-    /// that conditions of either form can imply it.
-    pub fn add_index_predicates(self, edit: Edit) {
-        let indexes = List(self.info().indexlist).iter();
-        let twins: Vec<IndexOptInfo> = indexes
-            .filter_map(|index| {
-                let index = index.get::<IndexOptInfo>()?;
-                Some(IndexOptInfo { indpred: List::of(&edit(List(index.indpred))?).0, ..*index })
-            })
-            .collect();
-        for twin in twins {
-            // SAFETY: the copy is allocated like the original, and shares with it only what the
-            // planner does not change.
-            unsafe {
-                let copy = pg_sys::palloc(size_of::<IndexOptInfo>());
-                copy.cast::<IndexOptInfo>().write(twin);
-                (*self.rel).indexlist = pg_sys::lappend((*self.rel).indexlist, copy);
-            }
-        }
-    }
-
-    /// What of the user's may need conditions on `call` as they are written.
-    pub fn structure_on(self, call: Node, function: Oid) -> Option<Structure> {
-        // SAFETY: a relation whose conditions are edited has an entry.
-        if unsafe { (*self.entry(self.index())).inh } {
-            // Its members are not open yet, and opening them all would undo the gain of pruning.
-            return Structure::calling(function, &self.tables(self.index()));
-        }
-        let mut keys = self.indexes().flat_map(|index| List(index.indexprs).iter());
-        keys.any(|key| key.equals(call)).then_some(Structure::Index)
-    }
-
-    /// Whether an ordered index of all rows has `expression` as its first column.
-    pub fn has_index_led_by(self, expression: Node) -> bool {
-        self.indexes().any(|index| {
-            // SAFETY: an index has at least one column.
-            let starts_with_expression = unsafe { *index.indexkeys } == 0;
-            starts_with_expression
-                && index.indpred.is_null()
-                && !index.sortopfamily.is_null()
-                && List(index.indexprs).iter().next().is_some_and(|key| key.equals(expression))
-        })
-    }
-
-    fn indexes(self) -> impl Iterator<Item = IndexOptInfo> {
-        List(self.info().indexlist).iter().filter_map(|index| index.get().copied())
-    }
-
-    /// # Safety
-    /// `index` is a place in the range table.
-    pub(super) unsafe fn entry(self, index: u32) -> *mut RangeTblEntry {
+    /// For any relation but a join.
+    pub(super) fn entry(self) -> *mut pg_sys::RangeTblEntry {
+        assert!(self.position() > 0);
         // SAFETY: the array is filled before any relation is built.
-        unsafe { *(*self.planner.0).simple_rte_array.add(index as usize) }
+        unsafe { *(*self.planner.0).simple_rte_array.add(self.position() as usize) }
+    }
+
+    /// Whether it is a table with rows of its own, and may have some that the query wants.
+    pub fn is_scanned(self) -> bool {
+        // SAFETY: the entry and the relation belong to the planner.
+        self.info().rtekind == pg_sys::RTEKind::RTE_RELATION
+            && unsafe { !(*self.entry()).inh && !pg_sys::is_dummy_rel(self.rel) }
+    }
+
+    /// False where something else decides how the table is read: a foreign data wrapper, another
+    /// extension, `TABLESAMPLE` or `WHERE CURRENT OF`.
+    pub fn is_scanned_as_usual(self) -> bool {
+        let is_custom = |path: Node| path.pointer::<pg_sys::CustomPath>().is_some();
+        let is_cursor = |item: Node| item.clause().pointer::<pg_sys::CurrentOfExpr>().is_some();
+        // SAFETY: the entry belongs to the planner.
+        let is_sampled = unsafe { !(*self.entry()).tablesample.is_null() };
+        !is_sampled
+            && self.info().fdwroutine.is_null()
+            && !List::new(self.info().pathlist).iter().any(is_custom)
+            && !self.restrictions().iter().any(is_cursor)
+    }
+
+    pub fn is_read_by(self, expression: Node<'p>) -> bool {
+        // SAFETY: it reads a set of the planner's.
+        unsafe { pg_sys::bms_is_member(self.position() as i32, self.read_by(expression)) }
+    }
+
+    pub fn is_all_that_is_read_by(self, expression: Node<'p>) -> bool {
+        // SAFETY: it reads two sets of the planner's.
+        unsafe { pg_sys::bms_equal(self.info().relids, self.read_by(expression)) }
+    }
+
+    fn read_by(self, expression: Node<'p>) -> pg_sys::Relids {
+        if expression.is_constant() {
+            return std::ptr::null_mut();
+        }
+        // SAFETY: the expression belongs to this query level.
+        unsafe { pg_sys::pull_varnos(self.planner.0, expression.0) }
+    }
+
+    /// The conditions on this relation alone.
+    pub fn restrictions(self) -> List<'p> {
+        List::new(self.info().baserestrictinfo)
+    }
+
+    /// The conditions that join it to others, but for most equalities.
+    pub fn join_conditions(self) -> List<'p> {
+        List::new(self.info().joininfo)
+    }
+
+    /// Those equalities, where this relation's side is wanted. The planner keeps them as sets of
+    /// equal expressions, and writes out one set's at a time.
+    pub fn equalities(self, is_wanted: &dyn Fn(Node<'p>) -> bool) -> Vec<Node<'p>> {
+        let (mut found, mut search) = (Vec::new(), Search { is_wanted, taken: Vec::new() });
+        while self.info().has_eclass_joins {
+            // SAFETY: `search` outlives the call, and is what `take_member` expects.
+            let more = List::new(unsafe {
+                pg_sys::generate_implied_equalities_for_column(
+                    self.planner.0,
+                    self.rel,
+                    Some(take_member),
+                    (&raw mut search).cast(),
+                    self.info().lateral_referencers,
+                )
+            });
+            if more.len() == 0 {
+                break;
+            }
+            found.extend(more.iter());
+        }
+        found
+    }
+
+    /// The expressions that `CREATE STATISTICS` covers.
+    pub fn expressions_with_statistics(self) -> impl Iterator<Item = Node<'p>> {
+        let objects = List::new(self.info().statlist).iter();
+        let objects = objects.filter_map(Node::read::<pg_sys::StatisticExtInfo>);
+        objects.flat_map(|object| List::new(object.exprs).iter())
+    }
+
+    /// Lets the planner see other conditions for a while. An error ends the planning, so then
+    /// nothing needs to be put back.
+    pub fn supposing<T>(
+        self,
+        restrictions: List<'p>,
+        joins: List<'p>,
+        run: impl FnOnce() -> T,
+    ) -> T {
+        // SAFETY: both lists hold `RestrictInfo`s, as `Node::restriction_like` makes them.
+        let swap = |(restrictions, joins)| unsafe {
+            let rel = &mut *self.rel;
+            (replace(&mut rel.baserestrictinfo, restrictions), replace(&mut rel.joininfo, joins))
+        };
+        let written = swap((restrictions.0, joins.0));
+        let result = run();
+        swap(written);
+        result
+    }
+
+    /// The share of rows that meet a condition, with other tables' columns as parameters.
+    pub fn selectivity(self, condition: Node<'p>) -> f64 {
+        self.planner.selectivity(List::of(&[condition]), self.position())
+    }
+
+    pub fn estimate_rows(self) -> f64 {
+        let share = self.planner.selectivity(self.restrictions(), 0);
+        // SAFETY: it takes no pointer.
+        unsafe { pg_sys::clamp_row_est(self.info().tuples * share) }
+    }
+
+    /// Corrects the relation's estimate, those of its paths, and those of what it is a member of.
+    pub fn set_rows(self, rows: f64) {
+        let RelOptInfo { rows: before, pathlist, partial_pathlist, ppilist, .. } = self.info();
+        let scaled = |old: f64| (old * rows / before).round().max(1.0);
+        // SAFETY: the first two lists hold paths, and the third their parameters.
+        unsafe {
+            for path in [pathlist, partial_pathlist].into_iter().flat_map(|l| List::new(l).iter()) {
+                let path = path.0.cast::<pg_sys::Path>();
+                (*path).rows = scaled((*path).rows);
+            }
+            for parameters in
+                List::new(ppilist).iter().filter_map(Node::pointer::<pg_sys::ParamPathInfo>)
+            {
+                (*parameters).ppi_rows = scaled((*parameters).ppi_rows);
+            }
+            (*self.rel).rows = rows;
+            for ancestor in self.ancestors() {
+                (*ancestor.rel).rows = (ancestor.info().rows + rows - before).max(1.0);
+            }
+        }
+    }
+
+    /// Whether the table's constraints rule out every row that meets its restrictions.
+    pub fn contradicts_constraints(self) -> bool {
+        // SAFETY: the entry and the relation belong to the planner.
+        unsafe { pg_sys::relation_excluded_by_constraints(self.planner.0, self.rel, self.entry()) }
+    }
+
+    pub fn set_empty(self) {
+        self.set_rows(0.0);
+        // SAFETY: the planner checks for this after the hook for paths.
+        unsafe { pg_sys::mark_dummy_rel(self.rel) };
     }
 }
 
-fn edit_join_tree(tree: Node, edit: Edit) {
-    // SAFETY: the tags say what the nodes are. The tree is no deeper than the planner's own
-    // recursion over it has been.
-    unsafe {
-        let conditions = if let Some(from) = tree.pointer::<pg_sys::FromExpr>() {
-            List((*from).fromlist).iter().for_each(|item| edit_join_tree(item, edit));
-            &raw mut (*from).quals
-        } else if let Some(join) = tree.pointer::<pg_sys::JoinExpr>() {
-            edit_join_tree(Node((*join).larg), edit);
-            edit_join_tree(Node((*join).rarg), edit);
-            &raw mut (*join).quals
-        } else {
-            return;
-        };
-        if let Some(edited) = edit(Node(*conditions).list()) {
-            *conditions = List::of(&edited).0.cast();
-        }
-    }
+struct Search<'a, 'p> {
+    is_wanted: &'a dyn Fn(Node<'p>) -> bool,
+    taken: Vec<*mut EquivalenceMember>,
+}
+
+#[pgrx::pg_guard]
+unsafe extern "C-unwind" fn take_member(
+    _root: *mut PlannerInfo,
+    _rel: *mut RelOptInfo,
+    _class: *mut EquivalenceClass,
+    member: *mut EquivalenceMember,
+    search: *mut c_void,
+) -> bool {
+    // SAFETY: `equalities` passes its `Search`, and the planner a member.
+    let (search, expression) = unsafe { (&mut *search.cast::<Search>(), (*member).em_expr) };
+    let is_taken = !search.taken.contains(&member) && (search.is_wanted)(Node::new(expression));
+    search.taken.extend(is_taken.then_some(member));
+    is_taken
 }

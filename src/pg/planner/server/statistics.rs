@@ -3,35 +3,37 @@
 use super::{Node, Planner, Relation, catalog};
 use crate::id::ObjectId;
 use crate::id::distribution::Distribution;
+use crate::id::range::Comparison;
 use crate::pg::fmgr::Arg;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, InvalidOid, VariableStatData};
 use std::slice::from_raw_parts;
 
 /// A column or an expression, holding its statistics until dropped.
-pub struct Variable {
-    planner: Planner,
+pub struct Variable<'p> {
+    planner: Planner<'p>,
     data: VariableStatData,
 }
 
-impl Variable {
-    pub fn examine(planner: Planner, expression: Node, table: i32) -> Self {
+impl<'p> Variable<'p> {
+    pub fn examine(planner: Planner<'p>, expression: Node<'p>, table: i32) -> Self {
         let mut data = VariableStatData::default();
         // SAFETY: the expression belongs to the planner, and `data` is writable.
         unsafe { pg_sys::examine_variable(planner.0, expression.0, table, &mut data) };
         Self { planner, data }
     }
 
-    pub fn relation(&self) -> Option<Relation> {
-        // SAFETY: the planner has found it.
-        (!self.data.rel.is_null()).then(|| unsafe { Relation::new(self.planner, self.data.rel) })
+    pub fn relation(&self) -> Option<Relation<'p>> {
+        (!self.data.rel.is_null()).then(|| Relation::new(self.planner, self.data.rel))
+    }
+
+    /// Whether the user may read all the rows behind the statistics.
+    pub fn is_readable(&self) -> bool {
+        self.data.acl_ok
     }
 
     /// `None` without statistics. Where one of `limits` is near an end of the histogram, that end
     /// is brought up to date: new ids are always above it.
     pub fn distribution(&mut self, limits: &[ObjectId]) -> Option<Distribution> {
-        if limits.is_empty() {
-            return None;
-        }
         // SAFETY: the tuple is null or a row of `pg_statistic`, and `data` has been examined.
         let (null_fraction, distinct) = unsafe {
             let row = pg_sys::heap_tuple_get_struct::<pg_sys::FormData_pg_statistic>(
@@ -102,7 +104,7 @@ impl Variable {
     /// value that it sees. Without an index, that is the histogram's own end, with a margin.
     fn current_end(&mut self, highest: bool) -> Option<(ObjectId, f64)> {
         let sql_type = self.data.vartype;
-        let less = catalog::btree_operator(sql_type, pg_sys::BTLessStrategyNumber)?;
+        let less = catalog::btree_operator(sql_type, Comparison::Less)?;
         let limit = if highest { ObjectId::MAX } else { ObjectId::MIN };
         let mut search = Search { upwards: highest, last_seen: None };
         // SAFETY: `search` and `limit` outlive the call, and the histogram holds ids.
@@ -130,7 +132,7 @@ impl Variable {
     }
 }
 
-impl Drop for Variable {
+impl Drop for Variable<'_> {
     fn drop(&mut self) {
         if let Some(free) = self.data.freefunc.filter(|_| !self.data.statsTuple.is_null()) {
             // SAFETY: this is `ReleaseVariableStats`, done once.

@@ -1,0 +1,82 @@
+use super::*;
+
+const X: Operand<&str> = Operand("x", Kind::Timestamptz);
+const TIME: Subject<&str> = Subject::Time(Vec::new());
+
+fn value(shown: &Value<&str>) -> String {
+    let list = |values: &[Value<&str>]| values.iter().map(value).collect::<Vec<_>>().join(", ");
+    match shown {
+        Value::Written(name) => name.to_string(),
+        Value::Id(id) => hex::encode(id.0),
+        Value::Boolean(flag) => flag.to_string(),
+        Value::Integer(number) => number.to_string(),
+        Value::Steps(steps) => format!("{steps:?}"),
+        Value::Call(helper, arguments) => format!("{helper:?}({})", list(arguments)),
+        Value::Least(values) => format!("least({})", list(values)),
+        Value::Greatest(values) => format!("greatest({})", list(values)),
+    }
+}
+
+/// The arms, and whether they are exact.
+fn shown(subject: &Subject<&str>, test: Test<&str>) -> Option<(Vec<String>, bool)> {
+    let bound = |bound: &Bound<&str>| match bound {
+        Bound::Compare(comparison, limit) => format!("{comparison:?} {}", value(limit)),
+        other => format!("{other:?}"),
+    };
+    let arm = |arm: &Vec<_>| arm.iter().map(bound).collect::<Vec<_>>().join(" AND ");
+    decide(subject, &test).map(|found| (found.arms.iter().map(arm).collect(), found.is_exact))
+}
+
+#[test]
+fn the_bare_time_is_bounded_exactly_and_never_strictly() {
+    let expected = vec!["LessOrEqual Time(Upper, Timestamptz)(x, false)".to_string()];
+    assert_eq!(shown(&TIME, Test::Compare(Less, X)), Some((expected, true)));
+    for test in [Test::Compare(Equal, X), Test::Within("r")] {
+        let (arms, is_exact) = shown(&TIME, test).unwrap();
+        assert!(is_exact && arms[0].starts_with("GreaterOrEqual") && arms[0].contains("AND Less"));
+    }
+}
+
+#[test]
+fn a_local_time_is_read_as_an_instant_before_it_meets_one() {
+    let local = Subject::Time(vec![Step::ToLocal(Some("z"))]);
+    let steps = |kind| shown(&local, Test::Compare(Greater, Operand("x", kind))).unwrap();
+    let bound = |steps| (vec![format!("GreaterOrEqual Steps(Lower)(x, false, [{steps}])")], false);
+    assert_eq!(steps(Kind::Timestamp), bound(r#"ToLocal(Some("z"))"#));
+    assert_eq!(steps(Kind::Timestamptz), bound(r#"ToLocal(Some("z")), FromLocal(None)"#));
+}
+
+#[test]
+fn a_row_comparison_admits_the_second_that_it_ends_in() {
+    let row = |id| shown(&TIME, Test::Row { comparison: Less, operand: X, id }).unwrap();
+    let [before, until] = [false, true].map(|flag| format!("Time(Upper, Timestamptz)(x, {flag})"));
+    assert_eq!(row(None), (vec![format!("LessOrEqual {until}")], false));
+    let paged = format!("LessOrEqual greatest({before}, least({until}, y))");
+    assert_eq!(row(Some("y")), (vec![paged], false));
+}
+
+#[test]
+fn a_list_has_an_arm_for_each_element_unless_it_is_long_or_unknown() {
+    let arms = |elements| shown(&TIME, Test::AnyOf { array: X, elements }).unwrap().0.len();
+    assert_eq!(arms(Some(vec!["a"; 3])), 3);
+    assert_eq!(arms(Some(vec!["a"; MAX_ELEMENTS + 1])), list::PARTS as usize);
+    assert_eq!(arms(None), list::PARTS as usize);
+}
+
+#[test]
+fn a_prefix_ends_at_the_first_character_that_is_no_digit_of_an_id() {
+    let first = |pattern: &str, ignores_case| {
+        with_prefix(pattern.as_bytes(), ignores_case).map(|[first, _]| hex::encode(&first.0[..3]))
+    };
+    assert_eq!(first("67c_e%", false).unwrap(), "67c000");
+    assert_eq!(first("67CE%", false).unwrap(), "670000");
+    assert_eq!(first("67CE%", true).unwrap(), "67ce00");
+    assert_eq!(first("%67", true), None);
+    assert_eq!(with_prefix(&[b'f'; 30], false), Some([ObjectId::MAX; 2]));
+    assert_eq!(with_prefix(b"f", false).unwrap()[1], ObjectId::MAX);
+}
+
+#[test]
+fn text_is_not_bounded_by_its_order_which_depends_on_the_collation() {
+    assert_eq!(shown(&Subject::Text, Test::Compare(Less, Operand("x", Kind::Text))), None);
+}

@@ -1,0 +1,162 @@
+//! Writes the bounds that follow from a condition as expressions.
+//!
+//! `T >= x` gives `id >= objectid_lower_bound(x, true)`. A limit that no id meets is NULL, so the
+//! bound is NULL where the condition is false. Both reject the row only because the search for
+//! conditions descends through nothing but AND and OR.
+
+use super::helpers;
+use super::recognise::Recogniser;
+use super::server::{Node, Relation, Shape};
+use crate::decide::bounds::{Bound, Decision, Helper, Value, decide};
+use crate::decide::condition::{Operand, Test};
+use crate::id::range::Comparison;
+use std::collections::HashMap;
+
+pub struct Deriver<'p> {
+    pub recogniser: Recogniser<'p>,
+    /// Every bound made so far, with its selectivity where its own limit cannot tell that.
+    bounds: HashMap<Node<'p>, Option<f64>>,
+    is_estimating: bool,
+}
+
+/// ANDed conditions that every row meets which meets the written one.
+pub struct Derived<'p> {
+    pub conditions: Vec<Node<'p>>,
+    /// Whether no other row meets them.
+    pub is_exact: bool,
+}
+
+impl<'p> Deriver<'p> {
+    pub fn new(table: Relation<'p>) -> Self {
+        Self { is_estimating: true, ..Self::for_pruning(table) }
+    }
+
+    /// Makes no estimate, and so can be used before the planner has registered the table.
+    pub fn for_pruning(table: Relation<'p>) -> Self {
+        Self { recogniser: Recogniser::new(table), bounds: HashMap::new(), is_estimating: false }
+    }
+
+    pub fn is_bound(&self, condition: Node<'p>) -> bool {
+        self.bounds.contains_key(&condition)
+    }
+
+    pub fn selectivity(&self, bound: Node<'p>) -> Option<f64> {
+        *self.bounds.get(&bound)?
+    }
+
+    /// Only the conditions, of all that give some.
+    pub fn derive_all(&mut self, written: impl Iterator<Item = Node<'p>>) -> Vec<Node<'p>> {
+        written
+            .filter_map(|one| self.derive(one.clause()))
+            .flat_map(|found| found.conditions)
+            .collect()
+    }
+
+    /// `None` if nothing follows for an id.
+    pub fn derive(&mut self, written: Node<'p>) -> Option<Derived<'p>> {
+        let Shape::Or(arms) = written.shape() else {
+            return self.comparison(written);
+        };
+        let (mut is_changed, mut is_exact) = (false, true);
+        let mut derive_part = |part| match self.derive(part) {
+            Some(derived) => {
+                (is_changed, is_exact) = (true, is_exact && derived.is_exact);
+                derived.conditions
+            }
+            None => vec![part],
+        };
+        let arm = |arm: Node<'p>| match arm.shape() {
+            Shape::And(parts) => parts.iter().flat_map(&mut derive_part).collect(),
+            _ => derive_part(arm),
+        };
+        let arms: Vec<_> = arms.iter().map(arm).collect();
+        is_changed.then(|| Derived { conditions: vec![any_of(&arms)], is_exact })
+    }
+
+    fn comparison(&mut self, written: Node<'p>) -> Option<Derived<'p>> {
+        let (of_id, test) = self.recogniser.condition(written)?;
+        let Decision { arms, is_exact } = decide(&of_id.subject, &test)?;
+        let arm = |arm: &Vec<_>| arm.iter().map(|bound| self.bound(of_id.column, bound)).collect();
+        let mut arms: Vec<Vec<Node>> = arms.iter().map(arm).collect::<Option<_>>()?;
+        // Two unknown limits look like any range, though an equality selects far less.
+        let share = (self.is_estimating && self.is_unknown_equality(&test))
+            .then(|| self.recogniser.table.selectivity(written) / arms.len() as f64);
+        for arm in &arms {
+            let shares = [share].into_iter().chain(std::iter::repeat(share.and(Some(1.0))));
+            self.bounds.extend(arm.iter().copied().zip(shares));
+        }
+        let conditions = if arms.len() == 1 { arms.remove(0) } else { vec![any_of(&arms)] };
+        Some(Derived { conditions, is_exact })
+    }
+
+    fn is_unknown_equality(&self, test: &Test<Node<'p>>) -> bool {
+        match *test {
+            Test::Compare(Comparison::Equal, Operand(value, _))
+            | Test::AnyOf { array: Operand(value, _), .. } => {
+                !self.recogniser.table.planner.estimate(value).is_constant()
+            }
+            _ => false,
+        }
+    }
+
+    fn bound(&self, column: Node<'p>, bound: &Bound<Node<'p>>) -> Option<Node<'p>> {
+        let (extension, planner) = (self.recogniser.extension()?, self.recogniser.table.planner);
+        Some(match bound {
+            Bound::Compare(comparison, limit) => {
+                let limit = planner.fold(self.value(limit)?);
+                Node::operator(extension.operator(*comparison)?, column.copy(), limit)
+            }
+            Bound::AnyOf(texts) => {
+                let ids = self.operand(*texts)?.map_texts(helpers::find(extension, Helper::Parse)?);
+                Node::any_of(
+                    extension.operator(Comparison::Equal)?,
+                    column.copy(),
+                    planner.fold(ids),
+                )
+            }
+            Bound::IsNull(is_null) => column.copy().null_test(*is_null),
+        })
+    }
+
+    fn value(&self, value: &Value<Node<'p>>) -> Option<Node<'p>> {
+        let (extension, planner) = (self.recogniser.extension()?, self.recogniser.table.planner);
+        let all =
+            |values: &[_]| values.iter().map(|one| self.value(one)).collect::<Option<Vec<_>>>();
+        Some(match value {
+            Value::Written(operand) => self.operand(*operand)?,
+            Value::Id(id) => extension.constant(*id),
+            Value::Boolean(flag) => planner.boolean(*flag),
+            Value::Integer(number) => planner.integer(*number),
+            Value::Steps(steps) => {
+                let mut words = Vec::new();
+                for (name, argument) in steps.iter().map(|step| step.words()) {
+                    let argument = match argument {
+                        Ok(text) => planner.text(&text),
+                        Err(Some(zone)) => self.operand(*zone)?,
+                        Err(None) => planner.text(""),
+                    };
+                    words.extend([planner.text(name), argument]);
+                }
+                planner.text_array(&words)
+            }
+            Value::Call(helper, arguments) => {
+                Node::call_of(helpers::find(extension, *helper)?, &all(arguments)?)
+            }
+            Value::Least(values) | Value::Greatest(values) => {
+                let values = all(values)?;
+                let (first, others) = values.split_first()?;
+                first.extreme(others, matches!(value, Value::Greatest(_)))
+            }
+        })
+    }
+
+    /// Not copied, because every limit is folded, and folding copies.
+    fn operand(&self, written: Node<'p>) -> Option<Node<'p>> {
+        self.recogniser.is_operand(written).then_some(written)
+    }
+}
+
+/// Even an arm of one condition is an AND, which keeps PostgreSQL 18 from merging arms into a list.
+fn any_of<'p>(arms: &[Vec<Node<'p>>]) -> Node<'p> {
+    Node::or(&arms.iter().map(|arm| Node::and(arm)).collect::<Vec<_>>())
+}

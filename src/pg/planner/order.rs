@@ -1,0 +1,60 @@
+//! Tells the planner that rows in the order of an id are in the order of its time.
+//!
+//! An index on `(a, id, b)` is sorted by `(a, T, id, b)` too. It is not sorted by `(a, T, b)`:
+//! one second has many ids. And no step around `T` keeps the order, because local clocks go back.
+
+use super::server::{List, Relation, SortColumn};
+use super::statistics::time_of;
+use super::substitution::Substitution;
+
+pub fn offer<'p>(table: Relation<'p>, substitution: &Substitution<'p>, restrictions: List<'p>) {
+    if table.stand_in().is_none() || !table.could_use_order() {
+        return;
+    }
+    for index in table.indexes().filter(|index| index.is_usable()) {
+        let orders = orders_by_time(table, &index.sort_columns());
+        if orders.is_empty() {
+            continue;
+        }
+        let trial = index.trial_for_order(substitution.apply(index.restrictions().iter()));
+        let no_joins = List::from_iter([]);
+        for path in
+            table.supposing(restrictions, no_joins, || table.try_indexes([trial].into_iter()))
+        {
+            substitution.credit(path);
+            let ordered =
+                orders.iter().filter_map(|&(keys, is_backward)| path.ordered(keys, is_backward));
+            ordered.for_each(|path| path.offer());
+        }
+    }
+}
+
+/// Partitions by ranges of ids need no merge: the newest rows are all in the last ones.
+pub fn offer_for_partitions(table: Relation) {
+    if table.could_use_order() {
+        let keys = table.partition_keys();
+        for (pathkeys, is_backward) in orders_by_time(table, &keys[..keys.len().min(1)]) {
+            table.offer_partitions_in_turn(pathkeys, is_backward);
+        }
+    }
+}
+
+/// The useful orders that the planner does not see in those columns, and whether each is backward.
+fn orders_by_time<'p>(table: Relation<'p>, columns: &[SortColumn<'p>]) -> Vec<(List<'p>, bool)> {
+    let mut orders = Vec::new();
+    for (position, column) in columns.iter().enumerate() {
+        let Some(time) = time_of(table, column.expression).filter(|_| column.has_default_order())
+        else {
+            continue;
+        };
+        let mut with_time = columns.to_vec();
+        with_time.insert(position, column.of_time(time));
+        for is_backward in [false, true] {
+            let pathkeys = table.pathkeys(&with_time, is_backward);
+            if pathkeys.len() > 0 && !pathkeys.is_prefix_of(table.pathkeys(columns, is_backward)) {
+                orders.push((pathkeys, is_backward));
+            }
+        }
+    }
+    orders
+}

@@ -1,0 +1,99 @@
+//! Offers the planner the index scans that the bounds allow.
+//!
+//! The planner is shown the bounds in place of the written conditions, and makes its index paths a
+//! second time. Those that search for a bound are offered beside the ones it had. Once offered, a
+//! path checks the written conditions again, so a scan that uses no bound never computes one.
+
+use super::order;
+use super::server::{Index, List, Node, Path, Relation};
+use super::substitution::Substitution;
+
+pub fn offer(table: Relation) {
+    let mut substitution = Substitution::new(table);
+    let is_restricted = substitution.learn_all(table.restrictions().iter());
+    let restrictions = substitution.apply(table.restrictions().iter());
+    let is_usual = table.is_scanned_as_usual();
+    if is_restricted {
+        let joins = table.join_conditions();
+        if table.supposing(restrictions, joins, || table.contradicts_constraints()) {
+            return table.set_empty();
+        }
+        // The bounds know more than the written condition, unless the user has gathered statistics.
+        let recogniser = &substitution.deriver.recogniser;
+        if is_usual && !table.expressions_with_statistics().any(|e| recogniser.subject(e).is_some())
+        {
+            table.set_rows(table.supposing(restrictions, joins, || table.estimate_rows()));
+        }
+    }
+    if is_usual {
+        let proved = prove_predicates(table, &mut substitution, restrictions, is_restricted);
+        offer_searches(table, &mut substitution, restrictions, is_restricted, &proved);
+        order::offer(table, &substitution, restrictions);
+    }
+}
+
+/// The partial indexes that become usable, as the time and the id each imply bounds on the other.
+fn prove_predicates<'p>(
+    table: Relation<'p>,
+    substitution: &mut Substitution<'p>,
+    restrictions: List<'p>,
+    is_restricted: bool,
+) -> Vec<Index<'p>> {
+    let mut proved = Vec::new();
+    for index in table.indexes().filter(|index| !index.is_usable()) {
+        let exact = |part| substitution.deriver.derive(part).filter(|derived| derived.is_exact);
+        let on_ids: Vec<_> = index.predicate().iter().map(exact).collect();
+        if !is_restricted && on_ids.iter().all(Option::is_none) {
+            continue;
+        }
+        let known: List = table.restrictions().iter().chain(restrictions.iter()).collect();
+        let follows =
+            |parts: &[Node<'p>]| parts.iter().copied().collect::<List>().follows_from(known);
+        let mut parts = index.predicate().iter().zip(on_ids);
+        if parts
+            .all(|(part, on_id)| follows(&[part]) || on_id.is_some_and(|d| follows(&d.conditions)))
+        {
+            index.set_usable();
+            proved.push(index);
+        }
+    }
+    proved
+}
+
+fn offer_searches<'p>(
+    table: Relation<'p>,
+    substitution: &mut Substitution<'p>,
+    restrictions: List<'p>,
+    is_restricted: bool,
+    proved: &[Index<'p>],
+) {
+    let recogniser = &substitution.deriver.recogniser;
+    let has_id_index =
+        || table.indexes().flat_map(Index::keys).any(|key| recogniser.id_column(key).is_some());
+    if proved.is_empty() && (table.stand_in().is_none() || !has_id_index()) {
+        return;
+    }
+    let mut equalities = table.equalities(&|side| recogniser.subject(side).is_some());
+    equalities.retain(|&equality| substitution.learn(equality));
+    let is_joined =
+        substitution.learn_all(table.join_conditions().iter()) || !equalities.is_empty();
+    if !is_restricted && !is_joined && proved.is_empty() {
+        return;
+    }
+    let joins = substitution.apply(table.join_conditions().iter().chain(equalities));
+    let trials =
+        table.indexes().map(|index| index.trial(substitution.apply(index.restrictions().iter())));
+    let is_new = |path: &Path<'p>| {
+        path.searches().any(|(index, mut conditions)| {
+            proved.iter().any(|known| known.is(index))
+                || conditions.any(|condition| substitution.deriver.is_bound(condition))
+        })
+    };
+    let mut paths = table.supposing(restrictions, joins, || table.try_indexes(trials));
+    // Chosen before any is credited, because a scan can also be part of a bitmap.
+    paths.retain(is_new);
+    for path in paths {
+        substitution.credit(path);
+        path.offer();
+    }
+}

@@ -1,0 +1,182 @@
+//! Recognises the conditions on one table's ids, and describes them as plain values.
+
+use super::server::{Extension, List, Node, Relation, Shape, catalog};
+use super::steps;
+use crate::decide::condition::{Kind, Operand, Subject, Test};
+use crate::id::range::Comparison;
+use crate::pg::fields::objectid_timestamp;
+use crate::pg::fmgr::Code;
+use crate::pg::patterns::{objectid_ilike, objectid_like};
+use pgrx::pg_sys::{self, Oid};
+use std::cell::OnceCell;
+
+pub struct Recogniser<'p> {
+    pub table: Relation<'p>,
+    /// Found through the first column of ids that is met.
+    extension: OnceCell<Extension<'p>>,
+}
+
+/// An expression of a column of ids.
+pub struct OfId<'p> {
+    /// Of type `objectid`: a column of a domain comes relabelled.
+    pub column: Node<'p>,
+    pub subject: Subject<Node<'p>>,
+}
+
+type Condition<'p> = (OfId<'p>, Test<Node<'p>>);
+
+impl<'p> Recogniser<'p> {
+    pub fn new(table: Relation<'p>) -> Self {
+        Self { table, extension: OnceCell::new() }
+    }
+
+    /// `None` until something has been recognised.
+    pub fn extension(&self) -> Option<&Extension<'p>> {
+        self.extension.get()
+    }
+
+    pub fn id_column(&self, node: Node<'p>) -> Option<Node<'p>> {
+        node.column().filter(|&(table, _)| table == self.table.position())?;
+        if self.extension().is_none() {
+            let found = Extension::of_type(self.table.planner, node.unlabelled().sql_type())?;
+            self.extension.get_or_init(|| found);
+        }
+        self.extension()?.id_column(node)
+    }
+
+    pub fn subject(&self, node: Node<'p>) -> Option<OfId<'p>> {
+        if let Some(printed) = node.printed() {
+            return Some(OfId { column: self.id_column(printed)?, subject: Subject::Text });
+        }
+        let (call, steps) = steps::unwrap(self.table.planner, node);
+        let (function, arguments) =
+            call.call().filter(|(function, _)| !catalog::is_built_in(*function))?;
+        let column = self.id_column(arguments.get(0)?)?;
+        // An index scan may never make the call, so it must not get round a missing privilege.
+        (Code::of(function).is(objectid_timestamp) && self.extension()?.permits(function))
+            .then_some(OfId { column, subject: Subject::Time(steps) })
+    }
+
+    pub fn condition(&self, condition: Node<'p>) -> Option<Condition<'p>> {
+        match condition.shape() {
+            Shape::Operator { operator, collation, operands } => {
+                let (left, right) = operands.pair()?;
+                let read = |subject, operand, is_commuted| {
+                    let of_id = self.subject(subject)?;
+                    let test =
+                        operator_test(&of_id.subject, operator, collation, operand, is_commuted)?;
+                    Some((of_id, test))
+                };
+                let found = read(left, right, false).or_else(|| read(right, left, true));
+                found.or_else(|| self.pattern_on_id(operator, collation, left, right))
+            }
+            Shape::AnyOf { operator, collation, left, array } => {
+                let of_id = self.subject(left)?;
+                comparison(&of_id.subject, operator, collation)
+                    .filter(|&c| c == Comparison::Equal)?;
+                let operand = Operand(array, kind(array.element_type()?)?);
+                let is_time = matches!(of_id.subject, Subject::Time(_));
+                let elements = is_time.then(|| array.elements()).flatten();
+                Some((of_id, Test::AnyOf { array: operand, elements }))
+            }
+            Shape::Row { operators, left, right } => self
+                .row(operators, left, right, false)
+                .or_else(|| self.row(operators, right, left, true)),
+            Shape::IsNull(subject, is_null) => {
+                Some((self.subject(subject)?, Test::IsNull(is_null)))
+            }
+            _ => None,
+        }
+    }
+
+    fn row(
+        &self,
+        [first, second]: [Oid; 2],
+        own: List<'p>,
+        other: List<'p>,
+        is_commuted: bool,
+    ) -> Option<Condition<'p>> {
+        let of_id = self.subject(own.get(0)?)?;
+        let comparison = oriented(catalog::built_in_comparison(first)?, is_commuted);
+        let has_id_second = self.id_column(own.get(1)?).is_some_and(|id| id.equals(of_id.column))
+            && self.extension()?.comparison(second).is_some();
+        let id = other.get(1).filter(|&id| has_id_second && self.is_operand(id));
+        Some((of_id, Test::Row { comparison, operand: operand(other.get(0)?)?, id }))
+    }
+
+    /// `id LIKE pattern`, by our own operators.
+    fn pattern_on_id(
+        &self,
+        operator: Oid,
+        collation: Oid,
+        id: Node<'p>,
+        pattern: Node<'p>,
+    ) -> Option<Condition<'p>> {
+        let pattern = pattern.constant_text().filter(|_| !catalog::is_built_in(operator))?;
+        let column = self.id_column(id)?;
+        let code = Code::of(catalog::operator_function(operator));
+        let test = Test::Like { pattern: pattern.into(), ignores_case: code.is(objectid_ilike) };
+        ((code.is(objectid_like) || code.is(objectid_ilike))
+            && catalog::is_deterministic(collation))
+        .then_some((OfId { column, subject: Subject::Text }, test))
+    }
+
+    /// Whether an index scan can compute it once, before it reads the table.
+    pub fn is_operand(&self, node: Node<'p>) -> bool {
+        node.is_repeatable() && !self.table.is_read_by(node)
+    }
+}
+
+fn operator_test<'p>(
+    subject: &Subject<Node<'p>>,
+    operator: Oid,
+    collation: Oid,
+    other: Node<'p>,
+    is_commuted: bool,
+) -> Option<Test<Node<'p>>> {
+    if let Some(written) = comparison(subject, operator, collation) {
+        return Some(Test::Compare(oriented(written, is_commuted), operand(other)?));
+    }
+    match (subject, catalog::operator_function(operator).to_u32()) {
+        (Subject::Time(_), pg_sys::F_ELEM_CONTAINED_BY_RANGE | pg_sys::F_RANGE_CONTAINS_ELEM) => {
+            (other.sql_type() == pg_sys::TSTZRANGEOID).then_some(Test::Within(other))
+        }
+        (Subject::Text, function @ (pg_sys::F_TEXTLIKE | pg_sys::F_TEXTICLIKE)) if !is_commuted => {
+            let pattern = other.constant_text().filter(|_| catalog::is_deterministic(collation))?;
+            Some(Test::Like {
+                pattern: pattern.into(),
+                ignores_case: function == pg_sys::F_TEXTICLIKE,
+            })
+        }
+        _ => None,
+    }
+}
+
+fn comparison(subject: &Subject<Node>, operator: Oid, collation: Oid) -> Option<Comparison> {
+    match subject {
+        Subject::Time(_) => catalog::built_in_comparison(operator),
+        Subject::Text => (operator.to_u32() == pg_sys::TextEqualOperator
+            && catalog::is_deterministic(collation))
+        .then_some(Comparison::Equal),
+    }
+}
+
+fn oriented(comparison: Comparison, is_commuted: bool) -> Comparison {
+    if is_commuted { comparison.commuted() } else { comparison }
+}
+
+fn operand(node: Node) -> Option<Operand<Node>> {
+    Some(Operand(node, kind(node.sql_type())?))
+}
+
+fn kind(sql_type: Oid) -> Option<Kind> {
+    use pg_sys::*;
+    match sql_type {
+        TIMESTAMPTZOID => Some(Kind::Timestamptz),
+        TIMESTAMPOID => Some(Kind::Timestamp),
+        DATEOID => Some(Kind::Date),
+        INT2OID | INT4OID | INT8OID | FLOAT4OID | FLOAT8OID | NUMERICOID => Some(Kind::Number),
+        TEXTOID => Some(Kind::Text),
+        _ => None,
+    }
+}

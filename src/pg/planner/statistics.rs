@@ -1,0 +1,56 @@
+//! Gives an id's time and text the statistics that a column would have, from those of the id.
+
+use super::recognise::Recogniser;
+use super::server::{Node, Relation, StandIn, Summary, Variable};
+use crate::id::ObjectId;
+use crate::id::seconds::Seconds;
+use crate::id::time::{Instant, first_id_of};
+use crate::pg::fields::objectid_timestamp;
+
+/// `None` if the table has no column of ids.
+pub fn add_stand_in(table: Relation) -> Option<StandIn> {
+    let recogniser = Recogniser::new(table);
+    let mut expressions = Vec::new();
+    for column in table.columns_of_length(ObjectId::LEN) {
+        if let Some((id, extension)) = recogniser.id_column(column).zip(recogniser.extension()) {
+            let time =
+                extension.function(c"objectid_timestamp", &[extension.id_type], objectid_timestamp);
+            expressions.extend(time.map(|function| Node::call_of(function, &[id])));
+            expressions.push(column.cast_to_text());
+        }
+    }
+    (!expressions.is_empty()).then(|| table.add_stand_in(&expressions))
+}
+
+/// `objectid_timestamp(column)`, for a column of ids.
+pub fn time_of<'p>(table: Relation<'p>, column: Node<'p>) -> Option<Node<'p>> {
+    let column = column.column()?;
+    let is_its_time = |time: &Node| argument(*time).is_some_and(|id| id.column() == Some(column));
+    table.stand_in()?.expressions().iter().find(is_its_time)
+}
+
+pub fn summarize<'p>(table: Relation<'p>, expression: Node<'p>) -> Option<Summary> {
+    if table.expressions_with_statistics().any(|known| known.equals(expression)) {
+        return None;
+    }
+    let mut column =
+        Variable::examine(table.planner, argument(expression).or(expression.printed())?, 0);
+    let ids = column.distribution(&[])?;
+    let (null_fraction, is_readable) = (ids.null_fraction, column.is_readable());
+    let summary = Summary { null_fraction, is_readable, ..Default::default() };
+    if expression.printed().is_some() {
+        return Some(Summary { distinct: ids.distinct, ..summary });
+    }
+    let Seconds { distinct, common, histogram } = Seconds::of(&ids);
+    let instant = |seconds| Instant::of(&first_id_of(seconds));
+    Some(Summary {
+        distinct,
+        common: common.into_iter().map(|(seconds, share)| (instant(seconds), share)).collect(),
+        histogram: histogram.into_iter().map(instant).collect(),
+        ..summary
+    })
+}
+
+fn argument(call: Node) -> Option<Node> {
+    call.call()?.1.get(0)
+}

@@ -1,0 +1,60 @@
+//! What stands in for a table's written conditions while the planner makes paths on trial.
+
+use super::derive::Deriver;
+use super::server::{List, Node, Path, Relation, Shape};
+use std::collections::HashMap;
+
+pub struct Substitution<'p> {
+    pub deriver: Deriver<'p>,
+    /// For a written condition, ANDed ones that select the same rows. All are `RestrictInfo`s.
+    substitutes: HashMap<Node<'p>, Vec<Node<'p>>>,
+    /// For a bound of an exact substitute, the written condition.
+    sources: HashMap<Node<'p>, Node<'p>>,
+}
+
+impl<'p> Substitution<'p> {
+    pub fn new(table: Relation<'p>) -> Self {
+        Self { deriver: Deriver::new(table), substitutes: HashMap::new(), sources: HashMap::new() }
+    }
+
+    /// Finds a substitute for a written condition, and returns whether there is one.
+    pub fn learn(&mut self, written: Node<'p>) -> bool {
+        let Some(derived) = self.deriver.derive(written.clause()) else { return false };
+        let planner = self.deriver.recogniser.table.planner;
+        let restriction = |condition: Node<'p>| condition.restriction_like(planner, written);
+        let mut substitute: Vec<_> = derived.conditions.into_iter().map(restriction).collect();
+        substitute.iter().for_each(|&condition| self.cache_selectivities(condition));
+        if derived.is_exact {
+            self.sources.extend(substitute.iter().map(|&bound| (bound, written)));
+        } else {
+            substitute.push(written.as_filter());
+        }
+        self.substitutes.insert(written, substitute);
+        true
+    }
+
+    /// The same for each of several; returns whether any has one.
+    pub fn learn_all(&mut self, written: impl Iterator<Item = Node<'p>>) -> bool {
+        written.filter(|&condition| self.learn(condition)).count() > 0
+    }
+
+    pub fn apply(&self, written: impl Iterator<Item = Node<'p>>) -> List<'p> {
+        let substitute = |one| self.substitutes.get(&one).cloned().unwrap_or_else(|| vec![one]);
+        written.flat_map(substitute).collect()
+    }
+
+    /// Spares an index scan the written conditions that its bounds are equal to.
+    pub fn credit(&self, path: Path<'p>) {
+        path.credit(|bound| {
+            self.sources.get(&bound).map(|written| (*written, self.substitutes[written].len()))
+        });
+    }
+
+    fn cache_selectivities(&self, condition: Node<'p>) {
+        if let Shape::And(parts) | Shape::Or(parts) = condition.parts().shape() {
+            parts.iter().for_each(|part| self.cache_selectivities(part));
+        } else if let Some(share) = self.deriver.selectivity(condition.clause()) {
+            condition.cache_selectivity(share);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+"""Generated queries read no more rows with the planner's support than without it.
+
+The tables are large enough for a wrong plan to show, and the planner's costs are the defaults.
+"""
+
+import random
+
+import psycopg
+import pytest
+
+from tests.planner.orders import create_months
+from tests.planner.plans import nodes, plan, rows_read
+from tests.planner.seeds import seeds
+
+QUERIES_PER_SEED = 100
+ROWS = 60_000
+T = "objectid_timestamp(id)"
+# Tables of ids, with what their owner has built on them.
+ORDERS = ["keyed", "bare", "own_index", "own_partial", "by_id", "by_time", "inherited", "united"]
+# Tables with a real column of times.
+EVENTS = ["events", "monthly_events"]
+SHAPES = [
+    *["SELECT count(*) FROM {o} o WHERE {window}"] * 2,
+    "SELECT count(*) FROM {o} o WHERE {window} AND o.customer = {customer}",
+    "SELECT count(*) FROM {o} o WHERE ({window}) OR o.customer = {customer}",
+    "SELECT * FROM {o} o WHERE {window} ORDER BY <o> DESC LIMIT 20",
+    "SELECT * FROM {o} o WHERE o.customer = {customer} ORDER BY <o> DESC LIMIT 5",
+    "SELECT * FROM own_index o WHERE <o> = {instant} ORDER BY o.customer LIMIT 1",
+    "SELECT max(<o>) FROM {o} o WHERE {window}",
+    "SELECT count(*) FROM {o} o JOIN {e} e ON {near_e} WHERE o.n = {n}",
+    "SELECT count(*) FROM {o} o JOIN {e} e ON {near_e} WHERE o.customer = {customer} AND {window}",
+    "SELECT count(*) FROM {o} o JOIN {e} e ON {near_o} WHERE e.n = {n}",
+    "SELECT count(*) FROM {o} o JOIN {e} e ON e.at = <o> WHERE {window}",
+    "SELECT count(*) FROM {o} o JOIN {e} e ON e.at = <o> WHERE e.at = {instant}",
+    "SELECT count(*) FROM {o} o JOIN {e} e ON e.at = <o> WHERE <o> = {instant}",
+    "SELECT count(*) FROM {o} o LEFT JOIN {e} e ON e.n = o.n WHERE {window}",
+    "SELECT count(*) FROM {o} o JOIN {p} p ON <o> = <p> WHERE <o> = {instant}",
+    "SELECT count(*) FROM {o} o JOIN {p} p ON <o> = <p> WHERE {window}",
+    "SELECT count(*) FROM {o} o JOIN {p} p ON {near_p} WHERE o.n = {n}",
+    """SELECT count(*) FROM {o} o WHERE o.n = {n} AND EXISTS (SELECT FROM {e} e WHERE {near_e})""",
+]
+
+
+@pytest.fixture(scope="module")
+def year(connect, new_database):
+    with connect(new_database(), statement_timeout="20s") as db:
+        db.execute(f"""
+            CREATE EXTENSION objectid;
+            CREATE TABLE events AS
+            SELECT n AS id, n, timestamptz '2025-01-01' + n / 3 * interval '25 minutes' AS at
+            FROM generate_series(0, {ROWS - 1}) n;
+            CREATE TABLE bare AS
+            SELECT objectid_from_parts(at, 'abcde', n) AS id, n, n * 7919 % 1000 AS customer FROM events;
+            CREATE TABLE keyed AS TABLE bare;
+            CREATE TABLE own_index AS TABLE bare;
+            CREATE TABLE own_partial AS TABLE bare;
+            CREATE TABLE inherited (LIKE bare);
+            CREATE VIEW united AS TABLE keyed UNION ALL TABLE own_index
+        """)
+        create_months(db, "monthly_events", "events", key="at", bound="")
+        create_months(db, "by_id", "bare")
+        create_months(db, "by_time", "bare", key=T, bound="")
+        for month in range(1, 13):
+            start = f"'2025-{month}-01'"
+            end = f"'{2025 + month // 12}-{month % 12 + 1}-01'"
+            db.execute(f"""
+                CREATE TABLE child_{month} (CHECK ({T} >= {start} AND {T} < {end})) INHERITS (inherited);
+                INSERT INTO child_{month} TABLE by_id_{month};
+                CREATE INDEX ON child_{month} (n)
+            """)
+        indexes = {
+            "events": ["(at)", "(n)"],
+            "monthly_events": ["(at)", "(n)"],
+            "bare": ["(n)"],
+            "keyed": ["(id)", "(n)", "(customer, id)"],
+            "own_index": ["(id)", "(n)", f"({T}, customer)", f"(customer, {T})"],
+            "own_partial": [
+                "(n)",
+                f"(customer) WHERE {T} IS NOT NULL",
+                f"({T}) WHERE {T} > '2025-06-01'",
+            ],
+            "by_id": ["(n)"],
+            "by_time": ["(n)"],
+        }
+        for table, definitions in indexes.items():
+            for definition in definitions:
+                db.execute(f"CREATE INDEX ON {table} {definition}")
+        # This target makes ANALYZE read every row, so that the plans are the same in each run.
+        db.execute(f"SET default_statistics_target = {ROWS // 300}")
+        db.execute("VACUUM ANALYZE")
+        yield db
+
+
+def random_query(rng):
+    def instant():
+        return f"timestamptz '2025-01-01 UTC' + {rng.randrange(ROWS // 3)} * interval '25 minutes'"
+
+    def constant():
+        return f"'2025-{rng.randint(1, 11)}-{rng.randint(1, 28)} UTC'"
+
+    def near(subject, centre):
+        after = rng.choice([f"{subject} >= {centre}", f"{centre} <= {subject}"])
+        end = f"{centre} + interval '2 hours'"
+        return rng.choice(
+            [f"{subject} BETWEEN {centre} AND {end}", f"{after} AND {end} > {subject}"]
+        )
+
+    start, length = constant(), rng.choice(["1 hour", "1 day", "7 days"])
+    window = rng.choice([
+        f"<o> >= {start} AND <o> < timestamptz {start} + interval '{length}'",
+        f"<o> BETWEEN {start} AND {start[:-5]} 12:00 UTC'",
+        f"<o> <@ tstzrange({start}, timestamptz {start} + interval '{length}')",
+        f"<o> >= '2025-12-{rng.randint(1, 13)} UTC'",
+        f"<o> IN ({constant()}, {start})",
+        f"<o>::date = {start}",
+        f"date_trunc('day', <o> AT TIME ZONE 'Asia/Tokyo') = {start}",
+    ])  # fmt: skip
+    query = rng.choice(SHAPES).format(
+        o=rng.choice(ORDERS),
+        p=rng.choice(ORDERS),
+        e=rng.choice(EVENTS),
+        window=window,
+        instant=rng.choice([instant(), constant()]),
+        customer=rng.randrange(1000),
+        n=rng.randrange(ROWS),
+        near_e=near("e.at", "<o>"),
+        near_o=near("<o>", "e.at"),
+        near_p=near("<p>", "<o>"),
+    )
+    return query.replace("<o>", "objectid_timestamp(o.id)").replace(
+        "<p>", "objectid_timestamp(p.id)"
+    )
+
+
+def effort(db, query, setting):
+    """The rows fetched from tables and indexes, and the pairs that joins tried in vain."""
+    db.execute(f"SET objectid.enable_time_bounds = {setting}")
+    try:
+        steps = list(nodes(plan(db, query, ", ANALYZE, TIMING OFF")))
+    except psycopg.errors.QueryCanceled:
+        return float("inf")
+    in_vain = (step.get("Rows Removed by Join Filter", 0) * step["Actual Loops"] for step in steps)
+    return rows_read(steps) + sum(in_vain)
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_no_plan_reads_materially_more(year, seed):
+    rng = random.Random(seed)
+    queries = [random_query(rng) for _ in range(QUERIES_PER_SEED)]
+    found = [(query, effort(year, query, "off"), effort(year, query, "on")) for query in queries]
+    # Among plans that read a few hundred rows, the planner may prefer either.
+    worse = [f"{on} for {off}: {query}" for query, off, on in found if on > 1.5 * off + 500]
+    assert not worse, "\n".join(worse)
+    assert sum(on < off / 10 for _, off, on in found) > QUERIES_PER_SEED / 5

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.operations.owner import create_owner
 from tools.installation import fetch, private_installation
 from tools.server import running_server
 
@@ -22,6 +23,12 @@ def new():
 @pytest.fixture(scope="session", params=["old", "new"])
 def installation(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def owner(server):
+    create_owner(server)
+    return "owner"
 
 
 @pytest.fixture

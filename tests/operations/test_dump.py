@@ -3,95 +3,139 @@ import re
 import pytest
 
 from tests.extension.interface import listing
-from tests.operations import shop
-from tests.operations.page import examples, run_shell, run_sql, table
+from tests.operations import forms, shop
+from tests.operations.owner import AS_OWNER
+from tests.operations.page import examples, run_shell, run_sql
 
+(CREATE,) = examples("Install")
 PLAIN, PARALLEL = examples("Dump and restore")
-MOVE_TO_CATALOG, RESCUE = examples("Definitions that do not restore")
-FORMS = table("Does not restore")
-NO_OPERATOR = "operator does not exist: public.objectid = public.objectid"
-PAIRS = f"""
-    CREATE TABLE a (id objectid);
-    INSERT INTO a VALUES ({shop.seeded_id(1)}), ({shop.seeded_id(2)}), (NULL);
-    CREATE TABLE b AS TABLE a;
-"""
-TRIGGER = """
-    CREATE TRIGGER changed BEFORE UPDATE ON a FOR EACH ROW WHEN (old.id IS DISTINCT FROM new.id)
-    EXECUTE FUNCTION suppress_redundant_updates_trigger();
+MOVE_TO_CATALOG, REHEARSE = examples("Outside pg_catalog")
+(RESCUE,) = examples("Rescue a dump")
+CREATE_IN_PUBLIC = "CREATE EXTENSION objectid;"
+DUMP = "pg_dump --file=shop.sql shop\n"
+RESTORE_PAST_ERRORS = DUMP + "psql --file=shop.sql restored"
+CHECKED_BY_A_FUNCTION = f"""
+    CREATE FUNCTION differ(a objectid, b objectid) RETURNS boolean
+        LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN a <> b; END';
+    CREATE TABLE links (a objectid, b objectid, CHECK (differ(a, b)));
+    INSERT INTO links VALUES ({shop.seeded_id(1)}, {shop.seeded_id(2)});
 """
 
+either_way = pytest.mark.parametrize("commands", [PLAIN, PARALLEL], ids=["plain", "parallel"])
 
-@pytest.fixture
-def server(server):
-    server.psql("CREATE DATABASE shop; CREATE DATABASE restored")
-    yield server
+
+@pytest.fixture(autouse=True)
+def databases(server, owner):
+    server.psql(f"CREATE DATABASE shop OWNER {owner}; CREATE DATABASE restored OWNER {owner}")
+    yield
     server.psql("DROP DATABASE shop; DROP DATABASE restored")
     run_shell(server, "rm -rf shop.sql shop.dump")
 
 
-def definitions(server, database):
-    dump = server.run("pg_dump", "--schema-only", database)
-    return re.sub(r"(?m)^\\(un)?restrict .*", "", dump)  # Its key is random.
+def dump(server, database):
+    text = server.run("pg_dump", database)
+    return re.sub(r"(?m)^\\(un)?restrict .*", "", text)  # Its key is random.
 
 
-def create_views(server, forms):
-    server.psql(PAIRS, "shop")
-    for number, form in enumerate(forms):
-        query = f"a.id FROM a {form}" if form.startswith("JOIN") else f"{form} FROM a, b"
-        server.psql(f"CREATE VIEW view_{number} AS SELECT {query}", "shop")
+def create_as_owner(server, *scripts):
+    server.psql("".join([AS_OWNER, *scripts]), "shop")
 
 
-def view_rows(server, database):
-    return [server.psql(f"TABLE view_{n} ORDER BY 1", database) for n in range(len(FORMS))]
+def run_as_owner(server, commands):
+    run_shell(server, commands, PGUSER="owner")
 
 
-@pytest.mark.parametrize("commands", [PLAIN, PARALLEL], ids=["plain", "parallel"])
-def test_dump_restores_rows_and_definitions(server, commands):
+def check_restored(server):
+    assert dump(server, "restored") == dump(server, "shop")
+    assert forms.results(server, "restored") == forms.results(server, "shop")
+
+
+@either_way
+@pytest.mark.parametrize("create", [CREATE, CREATE_IN_PUBLIC], ids=["pg_catalog", "public"])
+def test_dump_restores_rows_and_definitions(server, create, commands):
+    server.psql(create, "shop")
     shop.create(server, "shop")
     run_shell(server, commands)
     assert shop.rows(server, "restored") == shop.rows(server, "shop")
-    assert definitions(server, "restored") == definitions(server, "shop")
+    assert dump(server, "restored") == dump(server, "shop")
     assert listing.catalog(server, "restored") == listing.catalog(server, "shop")
     shop.check_usable(server, "restored")
 
 
-@pytest.mark.parametrize("form", [failing for failing, _ in FORMS])
-def test_view_with_an_unnamed_operator_does_not_restore(server, form):
-    server.psql("CREATE EXTENSION objectid", "shop")
-    create_views(server, [form])
-    with pytest.raises(RuntimeError, match=NO_OPERATOR):
-        run_shell(server, PLAIN)
+@either_way
+def test_in_pg_catalog_the_owner_restores_every_form_in_every_kind_of_object(server, commands):
+    create_as_owner(server, CREATE, forms.script(), CHECKED_BY_A_FUNCTION)
+    run_as_owner(server, commands)
+    check_restored(server)
 
 
-def test_trigger_with_an_unnamed_operator_does_not_restore(server):
-    server.psql(f"CREATE EXTENSION objectid; {PAIRS} {TRIGGER}", "shop")
-    with pytest.raises(RuntimeError, match=NO_OPERATOR):
-        run_shell(server, PLAIN)
+def test_in_public_each_form_loses_each_kind_of_object(server):
+    create_as_owner(server, CREATE_IN_PUBLIC, forms.script())
+    run_as_owner(server, RESTORE_PAST_ERRORS)
+    before, after = forms.contents(server, "shop"), forms.contents(server, "restored")
+    assert [schema for schema in before if before[schema] == after[schema]] == []
+
+    kept = server.psql("SELECT schemaname FROM pg_tables WHERE tablename = 'nodes'", "restored")
+    assert set(kept.split()) == {
+        schema for schema, (kind, _) in forms.PAIRS.items() if kind not in forms.IN_THE_TABLE
+    }
 
 
-def test_rewritten_views_restore_and_mean_the_same(server):
-    failing, rewritten = zip(*FORMS, strict=True)
-    server.psql("CREATE EXTENSION objectid", "shop")
-    create_views(server, failing)
-    expected = view_rows(server, "shop")
-    server.psql("DROP TABLE a, b CASCADE", "shop")
-    create_views(server, rewritten)
-    run_shell(server, PLAIN)
-    assert view_rows(server, "restored") == expected
+def test_in_public_a_function_that_a_check_calls_loses_the_rows(server):
+    create_as_owner(server, CREATE_IN_PUBLIC, CHECKED_BY_A_FUNCTION)
+    run_as_owner(server, RESTORE_PAST_ERRORS)
+    assert server.psql("SELECT count(*) FROM links", "restored") == "0"
+
+
+def test_in_public_a_function_with_a_path_of_its_own_restores(server):
+    with_path = "ALTER FUNCTION differ SET search_path = public"
+    create_as_owner(server, CREATE_IN_PUBLIC, CHECKED_BY_A_FUNCTION, with_path)
+    run_as_owner(server, PLAIN)
+    assert server.psql("SELECT count(*) FROM links", "restored") == "1"
+
+
+@either_way
+def test_commands_shown_stop_at_a_definition_that_does_not_restore(server, commands):
+    create_as_owner(server, CREATE_IN_PUBLIC, forms.script(forms.pairs_of(forms.AT_RISK[:1])))
+    with pytest.raises(RuntimeError, match=forms.NO_OPERATOR):
+        run_as_owner(server, commands)
+
+
+def test_rehearsal_names_every_definition_at_risk(server):
+    create_as_owner(server, CREATE_IN_PUBLIC, forms.script())
+    printed = run_shell(server, f"{{ {REHEARSE} }} 2>&1", PGUSER="owner")
+    assert printed.count(forms.NO_OPERATOR) == len(forms.PAIRS)
+    assert [schema for schema in forms.PAIRS if f"{schema}." not in printed] == []
+
+
+def test_rewritten_forms_restore_in_public_and_mean_the_same(server):
+    create_as_owner(server, CREATE_IN_PUBLIC, forms.script())
+    expected = forms.results(server, "shop")
+    server.psql(f"DROP SCHEMA {', '.join(forms.PAIRS)} CASCADE", "shop")
+    create_as_owner(server, forms.script(forms.pairs_of(forms.REWRITTEN)))
+    run_as_owner(server, PLAIN)
+    assert forms.results(server, "restored") == expected
+
+
+def test_everything_restores_once_the_extension_is_moved(server):
+    create_as_owner(server, CREATE_IN_PUBLIC, forms.script(), CHECKED_BY_A_FUNCTION)
+    run_sql(server, MOVE_TO_CATALOG, "shop")
+    run_as_owner(server, PARALLEL)
+    check_restored(server)
 
 
 @pytest.mark.parametrize(
-    ("schema", "remedy", "commands"),
-    [
-        pytest.param("pg_catalog", "", PLAIN, id="created in pg_catalog"),
-        pytest.param("public", MOVE_TO_CATALOG, PARALLEL, id="moved to pg_catalog"),
-        pytest.param("public", "", f"pg_dump --file=shop.sql shop\n{RESCUE}", id="rescued"),
-    ],
+    "write_sql",
+    [DUMP, "pg_dump --format=custom shop | pg_restore --file=shop.sql\n"],
+    ids=["plain", "archive"],
 )
-def test_unnamed_operators_restore_with_a_remedy(server, schema, remedy, commands):
-    server.psql(f"CREATE EXTENSION objectid SCHEMA {schema}", "shop")
-    create_views(server, [failing for failing, _ in FORMS])
-    run_sql(server, TRIGGER + remedy, "shop")
-    run_shell(server, commands)
-    assert view_rows(server, "restored") == view_rows(server, "shop")
-    assert definitions(server, "restored") == definitions(server, "shop")
+def test_rescue_restores_everything_and_leaves_rows_that_look_like_sql(server, write_sql):
+    lookalikes = """
+        CREATE TABLE notes AS VALUES
+            ($$SELECT pg_catalog.set_config('search_path', '', false);$$),
+            ($$\\.$$),
+            ($$(ROW(id, n) OPERATOR(public.<) ROW(parent, 5))$$);
+    """
+    create_as_owner(server, CREATE_IN_PUBLIC, forms.script(), CHECKED_BY_A_FUNCTION, lookalikes)
+    run_as_owner(server, write_sql + RESCUE)
+    check_restored(server)

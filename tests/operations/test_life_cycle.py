@@ -4,6 +4,7 @@ import pytest
 
 from tests.extension.interface import listing
 from tests.operations import shop
+from tests.operations.owner import AS_OWNER
 from tests.operations.page import examples, run_sql
 from tools.server import running_server
 
@@ -11,7 +12,7 @@ from tools.server import running_server
 (MOVE,) = examples("Privileges and schemas")
 (DROP,) = examples("Remove")
 (UPDATE,) = examples("Update the extension")
-AS_OWNER = "SET SESSION AUTHORIZATION owner;"
+CREATE_IN_PUBLIC = "CREATE EXTENSION objectid;"
 CATALOG_SIZES = r"""
     SELECT format('SELECT %L, count(*) FROM %I', relname, relname) FROM pg_class
     WHERE relnamespace = 'pg_catalog'::regnamespace AND relkind = 'r' AND NOT relisshared
@@ -34,12 +35,6 @@ TRAP_FUNCTIONS = [
     "at_least(integer, integer)",
 ]
 TRAP_BODY = "RETURNS boolean LANGUAGE plpgsql AS $$BEGIN RAISE 'trap called'; END$$"
-
-
-@pytest.fixture(scope="module")
-def owner(server):
-    server.psql("CREATE ROLE owner")
-    return "owner"
 
 
 @pytest.fixture
@@ -127,7 +122,19 @@ def test_prepared_objects_capture_no_name(server, database):
 )
 def test_object_with_the_very_same_name_stops_the_install(server, database, trap):
     with pytest.raises(RuntimeError, match="already exists"):
-        run_sql(server, f"{AS_OWNER} {trap}; {CREATE}", database)
+        run_sql(server, f"{AS_OWNER} {trap}; {CREATE_IN_PUBLIC}", database)
+
+
+def test_in_pg_catalog_it_hides_an_object_with_the_very_same_name(server, database):
+    own_type = "CREATE DOMAIN objectid AS text; CREATE TABLE earlier (id objectid);"
+    run_sql(server, f"{AS_OWNER} {own_type} {CREATE} CREATE TABLE later (id objectid)", database)
+    types = "SELECT pg_typeof((NULL::earlier).id), pg_typeof((NULL::later).id)"
+    assert server.psql(types, database) == "public.objectid|objectid"
+
+
+def test_install_needs_plpgsql(server, database):
+    with pytest.raises(RuntimeError, match='language "plpgsql" does not exist'):
+        run_sql(server, f"DROP EXTENSION plpgsql; {CREATE}", database)
 
 
 def test_preloading_changes_no_result_or_plan(installation):

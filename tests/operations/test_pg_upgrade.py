@@ -4,21 +4,45 @@ from contextlib import contextmanager
 import pytest
 
 from tests.extension.interface import listing
-from tests.operations import shop
+from tests.operations import forms, shop
+from tests.operations.owner import AS_OWNER, create_owner
 from tests.operations.page import examples, run_shell, run_sql
 from tools.server import empty_server, running_server
 
 PG_UPGRADE, ADD_SUPPORT_FUNCTION = examples("Upgrade PostgreSQL")
-MOVE_TO_CATALOG, _ = examples("Definitions that do not restore")
+(CREATE,) = examples("Install")
+ORDER_THE_UPGRADE, TIDY_UP = examples("If pg_upgrade cannot sort ids")
+MOVE_TO_CATALOG, _ = examples("Outside pg_catalog")
 TEMPORAL_KEY = """
     CREATE TABLE stays (room objectid, days int4range, PRIMARY KEY (room, days WITHOUT OVERLAPS))
+"""
+# pg_upgrade creates domains and functions before the operator class that these need.
+TOO_EARLY = {
+    schema
+    for schema, (kind, form) in forms.PAIRS.items()
+    if kind in ("domain", "function") and form.startswith("(")
+}
+SORTING = f"""
+    {forms.NODES}; {forms.ROWS};
+    CREATE FUNCTION sorted() RETURNS SETOF objectid
+        BEGIN ATOMIC SELECT id FROM nodes GROUP BY id ORDER BY id; END;
+    CREATE VIEW newest AS SELECT id FROM nodes ORDER BY id DESC;
+    CREATE FUNCTION of_a_view() RETURNS SETOF newest LANGUAGE sql AS 'TABLE newest';
+    -- A recursive UNION runs only if ids could be hashed when it was created.
+    CREATE FUNCTION hashed() RETURNS bigint RETURN (
+        WITH RECURSIVE up AS (
+            SELECT id FROM nodes UNION SELECT parent FROM nodes JOIN up ON up.id = nodes.id
+        ) SELECT count(*) FROM up
+    );
 """
 
 
 @contextmanager
 def upgraded(source, installation):
     # 15.20 gives every column, of any type, a pg_attver option that 18.6 refuses to restore.
-    source.psql("UPDATE pg_attribute SET attoptions = NULL WHERE attoptions::text ~ 'pg_attver'")
+    clear = "UPDATE pg_attribute SET attoptions = NULL WHERE attoptions::text ~ 'pg_attver'"
+    for database in source.psql("SELECT datname FROM pg_database WHERE datallowconn").split():
+        source.psql(clear, database)
     source.stop()
     with empty_server(installation) as target:
         target.initdb("--no-data-checksums")  # They are the default only from 18.
@@ -39,9 +63,11 @@ def upgraded(source, installation):
         yield target
 
 
-def test_upgrade_keeps_rows_and_indexes_and_needs_one_statement(old, new):
+@pytest.mark.parametrize("schema", ["pg_catalog", "public"])
+def test_upgrade_keeps_rows_and_indexes_and_needs_one_statement(old, new, schema):
     assert old.major < new.major, "set PG_CONFIG to a version that can be upgraded to 18"
     with running_server(old) as source:
+        source.psql(f"CREATE EXTENSION objectid SCHEMA {schema}")
         shop.create(source)
         before = shop.rows(source)
         with upgraded(source, new) as target:
@@ -59,8 +85,48 @@ def test_upgrade_keeps_rows_and_indexes_and_needs_one_statement(old, new):
                 target.psql(stay)
 
 
+def create_as_owner(server, database, script):
+    server.psql(f"CREATE DATABASE {database} OWNER owner")
+    server.psql(AS_OWNER + CREATE + script, database)
+
+
+def check_definitions_and_rows(target, script):
+    """Versions print a definition differently, so compare with a database made on the new one."""
+    create_as_owner(target, "fresh", script)
+    assert forms.contents(target, "shop") == forms.contents(target, "fresh")
+
+
+def test_in_pg_catalog_an_owners_definitions_upgrade(old, new):
+    pairs = {schema: pair for schema, pair in forms.PAIRS.items() if schema not in TOO_EARLY}
+    with running_server(old) as source:
+        create_owner(source)
+        create_as_owner(source, "shop", forms.script(pairs))
+        before = forms.results(source, "shop", pairs)
+        with upgraded(source, new) as target:
+            assert forms.results(target, "shop", pairs) == before
+            check_definitions_and_rows(target, forms.script(pairs))
+
+
+def test_functions_and_domains_that_sort_ids_upgrade_once_the_operator_classes_go_first(old, new):
+    calls = "SELECT sorted(); SELECT of_a_view(); SELECT hashed()"
+    with running_server(old) as source:
+        create_owner(source)
+        create_as_owner(source, "shop", forms.script() + SORTING)
+        before = forms.results(source, "shop"), source.psql(calls, "shop")
+        with pytest.raises(RuntimeError, match="could not determine inter"), upgraded(source, new):
+            pass
+
+        source.start()
+        run_sql(source, AS_OWNER + ORDER_THE_UPGRADE, "shop")
+        with upgraded(source, new) as target:
+            run_sql(target, AS_OWNER + TIDY_UP, "shop")
+            assert (forms.results(target, "shop"), target.psql(calls, "shop")) == before
+            check_definitions_and_rows(target, forms.script())
+
+
 def test_view_with_an_unnamed_operator_upgrades_once_the_extension_is_in_pg_catalog(old, new):
     with running_server(old) as source:
+        source.psql("CREATE EXTENSION objectid SCHEMA public")
         shop.create(source)
         source.psql("CREATE VIEW joined AS SELECT id FROM orders JOIN hashed USING (id)")
         before = shop.rows(source)

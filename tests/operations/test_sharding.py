@@ -28,7 +28,7 @@ def coordinator(installation, shards):
     """It also has `unsharded`, a plain table with the same rows."""
     addresses = {}
     for n, shard in enumerate(shards):
-        run_sql(shard, SHARD)
+        run_sql(shard, SHARD, remainder=n)
         addresses |= {f"host{n}": "127.0.0.1", f"port{n}": shard.port}
         addresses |= {f"password{n}": shard.password}
     with running_server(installation) as server:
@@ -102,3 +102,29 @@ def test_ids_are_unique_though_the_parent_can_have_no_key(coordinator):
         coordinator.psql("ALTER TABLE orders ADD PRIMARY KEY (id)")
     with pytest.raises(RuntimeError, match="duplicate key"):
         coordinator.psql("INSERT INTO orders TABLE unsharded LIMIT 1")
+
+
+def copy_a_key_across(coordinator, shards):
+    """SQL that gives a row of the first shard the id of a row of the second, and that id."""
+    first, second = (shard.psql("SELECT min(id) FROM orders") for shard in shards)
+    return f"UPDATE orders SET id = '{second}' WHERE id = '{first}'", second
+
+
+def test_shard_refuses_a_key_that_belongs_to_another(coordinator, shards):
+    update, _ = copy_a_key_across(coordinator, shards)
+    with pytest.raises(RuntimeError, match="violates partition constraint"):
+        coordinator.psql(update)
+
+
+def test_shard_that_is_no_partition_takes_a_duplicate_which_lookups_miss(coordinator, shards):
+    update, id = copy_a_key_across(coordinator, shards)
+    counts = f"""
+        SELECT count(*) FROM orders WHERE id = '{id}';
+        SELECT count(*) FILTER (WHERE id = '{id}') FROM orders
+    """
+    shards[0].psql("ALTER TABLE all_orders DETACH PARTITION orders")
+    try:
+        assert coordinator.psql(f"BEGIN; {update}; {counts}; ROLLBACK").split() == ["1", "2"]
+    finally:
+        bounds = "FOR VALUES WITH (MODULUS 2, REMAINDER 0)"
+        shards[0].psql(f"ALTER TABLE all_orders ATTACH PARTITION orders {bounds}")

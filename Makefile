@@ -17,6 +17,8 @@ LIBRARY := build/pg$(PG_MAJOR)/objectid.so
 CARGO := PGRX_PG_CONFIG_PATH='$(PG_CONFIG)' cargo
 CARGO_FLAGS := --release --locked --no-default-features --features pg$(PG_MAJOR) --target-dir target
 SQLX_EXAMPLE := examples/drivers/sqlx/Cargo.toml
+NODE_EXAMPLES := examples/drivers/node
+NODE_BIN := $(NODE_EXAMPLES)/node_modules/.bin
 FUZZ_SECONDS ?= 60
 VENV := build/venv
 PYTEST := $(VENV)/bin/python -m pytest $(PYTEST_FLAGS)
@@ -88,7 +90,7 @@ valgrind: setup $(VENV)/ready
 	OBJECTID_VALGRIND=1 $(PYTEST) tests/extension/test_{sql,binary,encodings,index_methods}.py \
 		tests/planner/test_{forms,views,own_structures}.py
 
-lint: $(VENV)/ready
+lint: $(VENV)/ready $(NODE_EXAMPLES)/node_modules/ready
 	@tools/need build lint
 	cargo fmt --check
 	$(CARGO) clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
@@ -100,6 +102,12 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+	$(NODE_BIN)/biome ci --error-on-warnings
+	$(NODE_BIN)/tsc --project $(NODE_EXAMPLES)
+	rubocop --cache false examples/drivers/rails
+	! gofmt -d examples/drivers/pgx | grep .
+	GO111MODULE=off GOPATH=/usr/share/gocode go vet ./examples/drivers/pgx
+	javac -Xlint:all,-path -Werror -cp /usr/share/java/postgresql.jar -d build/java examples/drivers/*.java
 
 bench: setup $(VENV)/ready
 	@tools/need valgrind
@@ -116,5 +124,13 @@ fuzz:
 	"$$(tools/fetch cargo-fuzz)/cargo-fuzz" run --sanitizer none parsers -- \
 		-dict=fuzz/tokens.dict -max_len=128 -max_total_time=$(FUZZ_SECONDS)
 
+# Unless it is given a schema engine, Prisma downloads one, which `generate` does not use.
+$(NODE_EXAMPLES)/node_modules/ready: $(NODE_EXAMPLES)/package-lock.json $(NODE_EXAMPLES)/prisma/schema.prisma
+	@tools/need node
+	cd $(NODE_EXAMPLES) && npm ci --loglevel=error
+	CHECKPOINT_DISABLE=1 PRISMA_SCHEMA_ENGINE_BINARY=/bin/false \
+		$(NODE_BIN)/prisma generate --config $(NODE_EXAMPLES)/prisma/prisma.config.ts
+	@touch $@
+
 clean:
-	rm -rf build dist target fuzz/target examples/drivers/node/node_modules
+	rm -rf build dist target fuzz/target $(NODE_EXAMPLES)/{node_modules,prisma/generated}

@@ -36,6 +36,13 @@ class Posts {
             select = db.prepareStatement("SELECT id FROM posts WHERE readers @> ?");
             select.setArray(1, db.createArrayOf("objectid", new String[] {pair[0]}));
             print("by reader:", select.executeQuery());
+
+            insert = db.prepareStatement("INSERT INTO comments (post_id) VALUES (?)");
+            insert.setString(1, post);
+            insert.executeUpdate();
+            select = db.prepareStatement(
+                "SELECT p.id FROM comments c JOIN posts p ON p.id = c.post_id");
+            print("joined:", select.executeQuery());
         }
     }
 

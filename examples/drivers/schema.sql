@@ -3,3 +3,7 @@ CREATE TABLE posts (
     title   text NOT NULL,
     readers objectid[] NOT NULL DEFAULT '{}'
 );
+CREATE TABLE comments (
+    id      objectid PRIMARY KEY DEFAULT objectid_generate(),
+    post_id objectid NOT NULL REFERENCES posts
+);

@@ -10,7 +10,7 @@ async def main() -> None:
     db = await asyncpg.connect()
     # copy_records_to_table needs a binary codec. `schema` is where the extension is installed.
     await db.set_type_codec(
-        "objectid", schema="public", format="binary", encoder=bytes.fromhex, decoder=bytes.hex
+        "objectid", schema="pg_catalog", format="binary", encoder=bytes.fromhex, decoder=bytes.hex
     )
 
     generated = await db.fetchval("INSERT INTO posts (title) VALUES ('default') RETURNING id")
@@ -18,6 +18,7 @@ async def main() -> None:
     await db.execute("INSERT INTO posts VALUES ($1, 'value', $2)", post, pair)
     records = [(id, "bulk") for id in pair]
     await db.copy_records_to_table("posts", columns=["id", "title"], records=records)
+    await db.execute("INSERT INTO comments (post_id) VALUES ($1)", post)
 
     id, readers = await db.fetchrow("SELECT id, readers FROM posts WHERE id = $1", post)
     print("by id:", id, *readers)
@@ -25,6 +26,8 @@ async def main() -> None:
     print("by list:", *(row["id"] for row in rows))
     rows = await db.fetch("SELECT id FROM posts WHERE readers @> $1", pair[:1])
     print("by reader:", *(row["id"] for row in rows))
+    rows = await db.fetch("SELECT p.id FROM comments c JOIN posts p ON p.id = c.post_id")
+    print("joined:", *(row["id"] for row in rows))
     await db.close()
 
 

@@ -7,7 +7,7 @@ pair = ["650000000000000000000e12", "ffffffff0000000000000000"]
 with psycopg.connect() as db:
     # Without this, objectid[] arrives as one string.
     objectid = TypeInfo.fetch(db, "objectid")
-    assert objectid, "run CREATE EXTENSION objectid"
+    assert objectid, "run CREATE EXTENSION objectid SCHEMA pg_catalog"
     objectid.register(db)
 
     [(generated,)] = db.execute("INSERT INTO posts (title) VALUES ('default') RETURNING id")
@@ -16,6 +16,7 @@ with psycopg.connect() as db:
     with db.cursor().copy("COPY posts (id, title) FROM STDIN") as copy:
         for id in pair:
             copy.write_row([id, "bulk"])
+    db.execute("INSERT INTO comments (post_id) VALUES (%s)", [post])
 
     [(id, readers)] = db.execute("SELECT id, readers FROM posts WHERE id = %s", [post])
     print("by id:", id, *readers)
@@ -23,3 +24,5 @@ with psycopg.connect() as db:
     print("by list:", *(id for (id,) in rows))
     rows = db.execute("SELECT id FROM posts WHERE readers @> %s", [pair[:1]])
     print("by reader:", *(id for (id,) in rows))
+    rows = db.execute("SELECT p.id FROM comments c JOIN posts p ON p.id = c.post_id")
+    print("joined:", *(id for (id,) in rows))

@@ -10,7 +10,7 @@ pair = [ObjectId("650000000000000000000e12"), ObjectId("ffffffff0000000000000000
 
 def register_objectid(db: psycopg.Connection) -> None:
     objectid = TypeInfo.fetch(db, "objectid")
-    assert objectid, "run CREATE EXTENSION objectid"
+    assert objectid, "run CREATE EXTENSION objectid SCHEMA pg_catalog"
     objectid.register(db)
     type_oid = objectid.oid
 
@@ -37,6 +37,7 @@ with psycopg.connect() as db:
     with db.cursor().copy("COPY posts (id, title) FROM STDIN") as copy:
         for id in pair:
             copy.write_row([id, "bulk"])
+    db.execute("INSERT INTO comments (post_id) VALUES (%s)", [post])
 
     [(id, readers)] = db.execute("SELECT id, readers FROM posts WHERE id = %s", [post])
     assert (id, readers) == (post, pair)
@@ -45,3 +46,5 @@ with psycopg.connect() as db:
     print("by list:", *(id for (id,) in rows))
     rows = db.execute("SELECT id FROM posts WHERE readers @> %s", [pair[:1]])
     print("by reader:", *(id for (id,) in rows))
+    rows = db.execute("SELECT p.id FROM comments c JOIN posts p ON p.id = c.post_id")
+    print("joined:", *(id for (id,) in rows))

@@ -26,10 +26,10 @@ def mongo(mongodb_uri):
 
 @pytest.fixture(scope="session")
 def node_example():
-    """The node-postgres example's directory, with its packages installed."""
-    directory = PROJECT / "examples/drivers/node"
-    subprocess.run(["npm", "ci", "--ignore-scripts"], cwd=directory, check=True)
-    return directory
+    """The directory of the Node.js examples, with their packages installed."""
+    directory = "examples/drivers/node"
+    subprocess.run(["make", "--silent", f"{directory}/node_modules/ready"], cwd=PROJECT, check=True)
+    return PROJECT / directory
 
 
 @pytest.fixture

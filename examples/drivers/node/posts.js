@@ -1,22 +1,20 @@
 import { ObjectId } from "bson";
 import pg from "pg";
+import { readIdArraysAsLists } from "./arrays.js";
 
 const post = new ObjectId("507f1f77bcf86cd799439011");
 const pair = ["650000000000000000000e12", "ffffffff0000000000000000"];
 
+await readIdArraysAsLists();
 const db = new pg.Client();
 await db.connect();
 const rows = async (sql, ...values) => (await db.query(sql, values)).rows;
-
-// Read objectid[] as text[] is read; otherwise it arrives as one string.
-const TEXT_ARRAY = 1009;
-const [array] = await rows("SELECT 'objectid[]'::regtype::oid");
-pg.types.setTypeParser(array.oid, pg.types.getTypeParser(TEXT_ARRAY));
 
 const [generated] = await rows("INSERT INTO posts (title) VALUES ('default') RETURNING id");
 console.log("generated:", generated.id);
 await rows("INSERT INTO posts VALUES ($1, 'value', $2)", post, pair);
 await rows("INSERT INTO posts (id, title) SELECT unnest($1::objectid[]), 'bulk'", pair);
+await rows("INSERT INTO comments (post_id) VALUES ($1)", post);
 
 const [found] = await rows("SELECT id, readers FROM posts WHERE id = $1", post);
 console.log("by id:", found.id, ...found.readers);
@@ -24,4 +22,6 @@ const byList = await rows("SELECT id FROM posts WHERE id = ANY($1) ORDER BY id",
 console.log("by list:", ...byList.map((row) => row.id));
 const byReader = await rows("SELECT id FROM posts WHERE readers @> $1", [new ObjectId(pair[0])]);
 console.log("by reader:", ...byReader.map((row) => row.id));
+const joined = await rows("SELECT p.id FROM comments c JOIN posts p ON p.id = c.post_id");
+console.log("joined:", ...joined.map((row) => row.id));
 await db.end();

@@ -32,6 +32,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     insert.bind(post).bind(pair).execute(&mut *db).await?;
     let bulk = query("INSERT INTO posts (id, title) SELECT unnest($1), 'bulk'");
     bulk.bind(pair).execute(&mut *db).await?;
+    let comment = query("INSERT INTO comments (post_id) VALUES ($1)");
+    comment.bind(post).execute(&mut *db).await?;
 
     let by_id = query_as("SELECT id, readers FROM posts WHERE id = $1").bind(post);
     let (id, readers): (ObjectId, Vec<ObjectId>) = by_id.fetch_one(&mut *db).await?;
@@ -40,6 +42,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("by list: {}", spaced(by_list.fetch_all(&mut *db).await?));
     let by_reader = query_scalar("SELECT id FROM posts WHERE readers @> $1").bind([first]);
     println!("by reader: {}", spaced(by_reader.fetch_all(&mut *db).await?));
+    let joined = query_scalar("SELECT p.id FROM comments c JOIN posts p ON p.id = c.post_id");
+    println!("joined: {}", spaced(joined.fetch_all(&mut *db).await?));
     Ok(())
 }
 

@@ -1,0 +1,4 @@
+import { db } from "./models.js";
+
+await db.sync({ alter: true });
+await db.close();

@@ -1,0 +1,28 @@
+import type { ObjectId } from "bson";
+import { Column, DataSource, Entity, JoinColumn, ManyToOne, PrimaryColumn } from "typeorm";
+import { objectid } from "./objectid.js";
+
+@Entity("posts")
+export class Post {
+  @PrimaryColumn({ ...objectid, default: () => "objectid_generate()" })
+  id!: ObjectId;
+
+  @Column({ type: "text" })
+  title!: string;
+
+  @Column({ ...objectid, array: true, default: [] })
+  readers!: ObjectId[];
+}
+
+@Entity("comments")
+export class Comment {
+  @PrimaryColumn({ ...objectid, default: () => "objectid_generate()" })
+  id!: ObjectId;
+
+  @ManyToOne(() => Post, { nullable: false })
+  @JoinColumn({ name: "post_id" })
+  post!: Post;
+}
+
+export const db = new DataSource({ type: "postgres", entities: [Post, Comment] });
+db.driver.supportedDataTypes.push(objectid.type);

@@ -1,0 +1,29 @@
+// Stands in for `prisma db push --accept-data-loss`, which would download its schema engine.
+// This calls the same engine's WebAssembly build. Run it beside prisma.config.ts.
+import { readFile } from "node:fs/promises";
+import { PrismaPg } from "@prisma/adapter-pg";
+import { bindMigrationAwareSqlAdapterFactory } from "@prisma/driver-adapter-utils";
+import { SchemaEngine } from "@prisma/schema-engine-wasm";
+import pg from "pg";
+import config from "./prisma.config.js";
+
+// The engine reads the catalogs through the adapter, which does not know their type "char".
+const { CHAR, TEXT } = pg.types.builtins;
+const pool = new pg.Pool();
+pool.on("connect", (client) =>
+  client.connection.prependListener("rowDescription", ({ fields }) => {
+    for (const field of fields) if (field.dataTypeID === CHAR) field.dataTypeID = TEXT;
+  }),
+);
+
+const path = config.schema;
+const content = await readFile(path, "utf8");
+const adapter = bindMigrationAwareSqlAdapterFactory(new PrismaPg(pool));
+const engine = await SchemaEngine.new({ datamodels: [[path, content]] }, () => {}, adapter);
+const { executedSteps } = await engine.schemaPush({
+  schema: { files: [{ path, content }] },
+  filters: { externalTables: config.tables?.external ?? [], externalEnums: [] },
+  force: true,
+});
+console.log(`${executedSteps} steps`);
+process.exit(); // The engine would keep a connection for another minute.

@@ -1,0 +1,135 @@
+"""Set up as in the examples, schema tools leave ids alone. Otherwise they do what the page says."""
+
+import pytest
+
+from tests.migration.drivers.clients import (
+    DJANGO,
+    FIRST,
+    POST,
+    PRISMA_PUSH,
+    SCHEMA,
+    SECOND,
+    TYPEORM,
+)
+
+ID_TYPES = ["objectid", "objectid[]", "objectid"]
+MIGRATED = f"""
+    {SCHEMA}
+    INSERT INTO posts VALUES ('{POST}', 'value', '{{{FIRST},{SECOND}}}');
+    INSERT INTO comments (post_id) VALUES ('{POST}');
+"""
+FILES = "SELECT relname, relfilenode FROM pg_class WHERE relnamespace = 'public'::regnamespace"
+DUMP_SCHEMA_RB = "ruby -r./connection -e 'ActiveRecord::SchemaDumper.dump'"
+EXTENSION_SCHEMA = "SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'objectid'"
+
+
+@pytest.fixture
+def migrated(workspace):
+    """Makes a workspace whose tables were created and loaded before the client met them."""
+
+    def create(client):
+        example = workspace(client)
+        example.psql(MIGRATED)
+        return example
+
+    return create
+
+
+@pytest.mark.parametrize(
+    ("client", "again", "says"),
+    [
+        ("SQLAlchemy", "alembic check", "No new upgrade operations"),
+        ("Django", f"{DJANGO} makemigrations --check", "No changes detected"),
+        ("Prisma", PRISMA_PUSH, "0 steps"),
+        ("Drizzle", "drizzle-kit push --force", "No changes detected"),
+        ("TypeORM", f"{TYPEORM} schema:log", "Your schema is up to date"),
+        ("Sequelize", "node sync.js", ""),  # It compares nothing, and sets every column again.
+    ],
+    ids=["Alembic", "Django", "Prisma", "Drizzle", "TypeORM", "Sequelize"],
+)
+def test_second_run_changes_nothing(workspace, client, again, says):
+    example = workspace(client)
+    example.add("prisma_push.js")
+    example.create_tables()
+    example.run_example()
+    before = example.dump(), set(example.psql(FILES).split())
+    assert says in example.run(again)
+    assert (example.dump(), set(example.psql(FILES).split())) == before
+
+
+@pytest.mark.parametrize("client", ["Drizzle", "TypeORM", "Sequelize"])
+def test_first_run_keeps_the_ids_of_migrated_tables(migrated, client):
+    example = migrated(client)
+    before = example.ids()
+    example.create_tables()
+    assert (example.id_types(), example.ids()) == (ID_TYPES, before)
+
+
+def test_rails_loads_its_schema_rb_with_the_extension_in_pg_catalog(workspace):
+    first, second = workspace("Rails", schema=None), workspace("Rails", schema=None)
+    first.create_tables()
+    schema_rb = first.run(DUMP_SCHEMA_RB)
+    (second.directory / "schema.rb").write_text(schema_rb)
+    second.run("ruby -r./connection schema.rb")
+    assert second.run(DUMP_SCHEMA_RB) == schema_rb
+    assert second.id_types() == ID_TYPES
+    assert first.psql(EXTENSION_SCHEMA) == second.psql(EXTENSION_SCHEMA) == "pg_catalog"
+    assert f"joined: {POST}" in second.run_example()
+
+
+def test_rails_without_the_initializer_leaves_the_tables_out(migrated):
+    example = migrated("Rails")
+    example.edit("connection.rb", 'require_relative "objectid"', "")
+    schema_rb = example.run(DUMP_SCHEMA_RB)
+    assert 'Could not dump table "posts"' in schema_rb
+    assert "create_table" not in schema_rb
+
+
+def test_alembic_reflects_the_type_and_arrays_of_it(migrated):
+    reflect = """if True:
+        from sqlalchemy import MetaData, Table
+        from models import engine
+        posts = Table("posts", MetaData(), autoload_with=engine)
+        with engine.connect() as db:
+            print(repr(posts.c.readers.type), *db.execute(posts.select()).one().readers)
+    """
+    printed = migrated("SQLAlchemy").run(f"python -W error -c '{reflect}'")
+    assert printed.split() == ["ARRAY(ObjectIdType())", FIRST, SECOND]
+
+
+def test_typeorm_replaces_every_key_declared_as_varchar(migrated):
+    example = migrated("TypeORM")
+    example.psql("DELETE FROM comments")  # Their NOT NULL reference would stop it.
+    example.edit("objectid.ts", 'type: "objectid"', 'type: "varchar"')
+    example.create_tables()
+    title, id, readers = example.psql("SELECT title, id, readers FROM posts").split("|")
+    assert (title, readers) == ("value", "{}")
+    assert id != POST
+
+
+def test_prisma_converts_a_table_that_is_not_external(migrated):
+    example = migrated("Prisma")
+    example.add("prisma_push.js")
+    example.edit("prisma.config.ts", '"public.posts", "public.comments"', "")
+    example.run(PRISMA_PUSH)
+    assert example.id_types() == ["text", "text[]", "text"]
+
+
+def test_drizzle_converts_a_column_declared_as_text(migrated):
+    example = migrated("Drizzle")
+    example.edit("schema.ts", 'dataType: () => "objectid"', 'dataType: () => "text"')
+    example.create_tables()
+    assert example.id_types() == ["text", "text[]", "text"]
+
+
+def test_drizzle_pulls_an_unknown_type(migrated):
+    example = migrated("Drizzle")
+    example.run("drizzle-kit pull")
+    assert 'id: unknown("id")' in (example.directory / "drizzle/schema.ts").read_text()
+
+
+def test_sequelize_converts_a_column_declared_as_text_unless_it_is_a_key(migrated):
+    example = migrated("Sequelize")
+    example.edit("models.js", "= new ObjectIdType()", "= DataTypes.TEXT")
+    example.create_tables()
+    assert example.id_types() == ["objectid", "text[]", "objectid"]

@@ -1,0 +1,107 @@
+"""What the pages say goes wrong, and what they say to write in its place."""
+
+import shlex
+
+import psycopg
+import pytest
+
+from tests.migration.drivers.clients import FIRST, POST, SCHEMA
+
+SQL_IN_AN_ID = f"{POST}'); DELETE FROM posts; --"
+
+
+@pytest.fixture
+def posts(db):
+    db.execute(SCHEMA)
+    db.execute("INSERT INTO posts VALUES (%s, 'value', %s)", [POST, [FIRST]])
+    return db
+
+
+def test_malformed_id_raises_unless_it_is_tried(posts):
+    with pytest.raises(psycopg.errors.InvalidTextRepresentation):
+        posts.execute("SELECT title FROM posts WHERE id = %s", ["new"])
+    tried = "SELECT title FROM posts WHERE id = objectid_try_parse(%s)"
+    assert posts.execute(tried, ["new"]).fetchall() == []
+    assert posts.execute(tried, [POST]).fetchall() == [("value",)]
+
+
+def test_array_operators_need_a_cast_on_a_text_array(posts):
+    by_reader = "SELECT title FROM posts WHERE readers @> %s::text[]"
+    with pytest.raises(psycopg.errors.UndefinedFunction):
+        posts.execute(by_reader, [[FIRST]])
+    assert posts.execute(by_reader + "::objectid[]", [[FIRST]]).fetchall() == [("value",)]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT (array_append(readers, {}))[2] FROM posts",
+        "SELECT (readers || {})[2] FROM posts",
+        "SELECT coalesce(id, {}) FROM posts",
+        "SELECT CASE WHEN title = '' THEN id ELSE {} END FROM posts",
+        "SELECT id FROM posts UNION SELECT {}",
+    ],
+)
+def test_varchar_parameter_needs_a_cast_to_share_a_type_with_ids(posts, query):
+    with pytest.raises((psycopg.errors.UndefinedFunction, psycopg.errors.DatatypeMismatch)):
+        posts.execute(query.format("%s::varchar"), [POST])
+    assert posts.execute(query.format("%s::varchar::objectid"), [POST]).fetchall() == [(POST,)]
+
+
+def test_prisma_without_the_array_parser_throws_after_it_has_written(workspace):
+    example = workspace("Prisma")
+    example.create_tables()
+    example.edit("posts.ts", "await readIdArraysAsLists();", "")
+    with pytest.raises(RuntimeError, match="map is not a function"):
+        example.run_example()
+    assert example.psql("SELECT title FROM posts") == "default"
+
+
+def test_node_postgres_quotes_an_object_id_in_a_text_column(workspace):
+    example = workspace("node-postgres")
+    example.create_tables()
+    example.psql("ALTER TABLE comments DROP post_id, ADD post_id text")
+    example.edit("posts.js", "p.id = c.post_id", "p.id = objectid_try_parse(c.post_id)")
+    assert f"joined: {POST}" in example.run_example()
+    assert example.psql("SELECT post_id FROM comments") == f'"{POST}"'
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "Post.findOne({ where: { id } })",
+        "Post.findAll({ where: { readers: { [Op.contains]: [id] } } })",
+        "Post.bulkCreate([{ id, title: 'new' }])",
+        "Post.bulkCreate([{ title: 'new', readers: [id] }])",
+    ],
+)
+def test_sequelize_type_keeps_sql_in_an_id_as_text(workspace, statement):
+    example = workspace("Sequelize")
+    example.psql(SCHEMA)
+    script = f"""
+        import {{ Op }} from "sequelize";
+        import {{ db, Post }} from "./models.js";
+        const id = process.argv[1];
+        await {statement}.catch((error) => console.log(error.parent.code, error.message));
+        await db.close();
+    """
+    printed = example.run(shlex.join(["node", "--input-type=module", "-e", script, SQL_IN_AN_ID]))
+    assert printed.startswith("22P02 ")
+    assert SQL_IN_AN_ID in printed
+
+
+def test_rails_type_leaves_a_malformed_id_to_the_server_and_makes_a_blank_one_nil(workspace):
+    example = workspace("Rails")
+    example.psql(SCHEMA)
+    script = """
+        class Post < ActiveRecord::Base; end
+        p Post.new(id: "").id
+        begin
+          Post.create!(title: "new", readers: ARGV)
+        rescue ActiveRecord::StatementInvalid => e
+          puts e.cause.class, e.message
+        end
+    """
+    printed = example.run(shlex.join(["ruby", "-r./connection", "-e", script, SQL_IN_AN_ID]))
+    assert printed.split()[:2] == ["nil", "PG::InvalidTextRepresentation"]
+    assert SQL_IN_AN_ID.lower() in printed

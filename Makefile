@@ -19,6 +19,7 @@ CARGO_FLAGS := --release --locked --no-default-features --features pg$(PG_MAJOR)
 SQLX_EXAMPLE := examples/drivers/sqlx/Cargo.toml
 NODE_EXAMPLES := examples/drivers/node
 NODE_BIN := $(NODE_EXAMPLES)/node_modules/.bin
+GO_PACKAGES := ./examples/drivers/pgx ./tests/migration/drivers
 FUZZ_SECONDS ?= 60
 VENV := build/venv
 PYTEST := $(VENV)/bin/python -m pytest $(PYTEST_FLAGS)
@@ -105,8 +106,8 @@ lint: $(VENV)/ready $(NODE_EXAMPLES)/node_modules/ready
 	$(NODE_BIN)/biome ci --error-on-warnings
 	$(NODE_BIN)/tsc --project $(NODE_EXAMPLES)
 	rubocop --cache false examples/drivers/rails
-	! gofmt -d examples/drivers/pgx | grep .
-	GO111MODULE=off GOPATH=/usr/share/gocode go vet ./examples/drivers/pgx
+	! gofmt -d $(GO_PACKAGES) | grep .
+	GO111MODULE=off GOPATH=/usr/share/gocode go vet $(GO_PACKAGES)
 	javac -Xlint:all,-path -Werror -cp /usr/share/java/postgresql.jar -d build/java examples/drivers/*.java
 
 bench: setup $(VENV)/ready

@@ -10,7 +10,8 @@ POST = "507f1f77bcf86cd799439011"
 FIRST, SECOND = "650000000000000000000e12", "ffffffff0000000000000000"
 
 DJANGO = "DJANGO_SETTINGS_MODULE=settings python -m django"
-PRISMA_PUSH = "node --no-warnings --experimental-wasm-modules --import=tsx prisma_push.js"
+GO_RUN = "GO111MODULE=off GOPATH=/usr/share/gocode go run"
+PRISMA_DB = "node --no-warnings --experimental-wasm-modules --import=tsx prisma_db.js"
 TYPEORM = "tsx ../node_modules/typeorm/cli.js --dataSource=data-source.ts"
 ALEMBIC_INIT = "mv migrations ours && alembic init migrations && cp ours/env.py migrations"
 
@@ -42,7 +43,7 @@ CLIENTS = {
     "TypeORM": Client("node/typeorm", "tsx posts.ts", f"{TYPEORM} schema:sync"),
     "Sequelize": Client("node/sequelize", "node posts.js", "node sync.js"),
     "Rails": Client("rails", "ruby posts.rb", "ruby migrate.rb"),
-    "pgx": Client("pgx", "GO111MODULE=off GOPATH=/usr/share/gocode go run ."),
+    "pgx": Client("pgx", f"{GO_RUN} ."),
     "JDBC": Client(".", "java --class-path=/usr/share/java/postgresql.jar Posts.java"),
     # Built from the checkout, whose files cargo has seen before.
     "sqlx": Client(".", "cd $EXAMPLES/sqlx && cargo run -q --locked --target-dir=$BUILD/sqlx"),

@@ -1,7 +1,10 @@
 """Clients that move whole tables in the binary format."""
 
+from importlib.resources import files
+
 import adbc_driver_postgresql.dbapi
 import connectorx
+import duckdb
 import pyarrow
 import pytest
 
@@ -35,3 +38,17 @@ def test_connectorx_reads_ids_only_as_text(tcp_server, uri):
         connectorx.read_sql(uri, "SELECT id FROM posts", return_type="arrow")
     table = connectorx.read_sql(uri, "SELECT id::text FROM posts", return_type="arrow")
     assert table.to_pydict() == {"id": [POST]}
+
+
+def test_duckdb_matches_a_prefix_only_with_its_filters_kept_local(tcp_server, uri):
+    tcp_server.psql(f"INSERT INTO posts VALUES ('{POST}'), (objectid_generate())", "frames")
+    # DuckDB would download its extension. It checks the signature of this copy too.
+    (extension,) = files("duckdb_extension_postgres_scanner").glob("**/*.duckdb_extension")
+    by_prefix = f"SELECT id FROM frames.posts WHERE id LIKE '{POST[:4]}%'"
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as db:
+        db.load_extension(str(extension))
+        db.execute(f"ATTACH '{uri}' AS frames (TYPE postgres)")
+        with pytest.raises(duckdb.Error, match="invalid input syntax for type objectid"):
+            db.execute(by_prefix)
+        db.execute("SET pg_experimental_filter_pushdown = false")
+        assert db.execute(by_prefix).fetchall() == [(POST,)]

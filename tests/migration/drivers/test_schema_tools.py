@@ -6,7 +6,7 @@ from tests.migration.drivers.clients import (
     DJANGO,
     FIRST,
     POST,
-    PRISMA_PUSH,
+    PRISMA_DB,
     SCHEMA,
     SECOND,
     TYPEORM,
@@ -40,16 +40,17 @@ def migrated(workspace):
     [
         ("SQLAlchemy", "alembic check", "No new upgrade operations"),
         ("Django", f"{DJANGO} makemigrations --check", "No changes detected"),
-        ("Prisma", PRISMA_PUSH, "0 steps"),
+        ("Prisma", f"{PRISMA_DB} push", "0 steps"),
         ("Drizzle", "drizzle-kit push --force", "No changes detected"),
+        ("Drizzle", "drizzle-kit generate && drizzle-kit generate", "No schema changes"),
         ("TypeORM", f"{TYPEORM} schema:log", "Your schema is up to date"),
         ("Sequelize", "node sync.js", ""),  # It compares nothing, and sets every column again.
     ],
-    ids=["Alembic", "Django", "Prisma", "Drizzle", "TypeORM", "Sequelize"],
+    ids=["Alembic", "Django", "Prisma", "Drizzle push", "Drizzle files", "TypeORM", "Sequelize"],
 )
 def test_second_run_changes_nothing(workspace, client, again, says):
     example = workspace(client)
-    example.add("prisma_push.js")
+    example.add("prisma_db.js")
     example.create_tables()
     example.run_example()
     before = example.dump(), set(example.psql(FILES).split())
@@ -63,6 +64,11 @@ def test_first_run_keeps_the_ids_of_migrated_tables(migrated, client):
     before = example.ids()
     example.create_tables()
     assert (example.id_types(), example.ids()) == (ID_TYPES, before)
+
+
+def test_drizzle_drops_the_default_of_an_array(migrated):
+    example = migrated("Drizzle")
+    assert 'COLUMN "readers" DROP DEFAULT' in example.run("drizzle-kit push --force --verbose")
 
 
 def test_rails_loads_its_schema_rb_with_the_extension_in_pg_catalog(workspace):
@@ -109,10 +115,19 @@ def test_typeorm_replaces_every_key_declared_as_varchar(migrated):
 
 def test_prisma_converts_a_table_that_is_not_external(migrated):
     example = migrated("Prisma")
-    example.add("prisma_push.js")
+    example.add("prisma_db.js")
     example.edit("prisma.config.ts", '"public.posts", "public.comments"', "")
-    example.run(PRISMA_PUSH)
+    example.run(f"{PRISMA_DB} push")
     assert example.id_types() == ["text", "text[]", "text"]
+
+
+def test_prisma_pulls_models_that_its_client_ignores(migrated):
+    example = migrated("Prisma")
+    example.add("prisma_db.js")
+    example.run(f"{PRISMA_DB} pull")
+    pulled = (example.directory / "schema.prisma").read_text()
+    assert 'Unsupported("objectid")' in pulled
+    assert pulled.count("@@ignore") == 2
 
 
 def test_drizzle_converts_a_column_declared_as_text(migrated):

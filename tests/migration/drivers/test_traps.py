@@ -5,7 +5,7 @@ import shlex
 import psycopg
 import pytest
 
-from tests.migration.drivers.clients import FIRST, POST, SCHEMA
+from tests.migration.drivers.clients import FIRST, GO_RUN, POST, SCHEMA
 
 SQL_IN_AN_ID = f"{POST}'); DELETE FROM posts; --"
 
@@ -88,6 +88,45 @@ def test_sequelize_type_keeps_sql_in_an_id_as_text(workspace, statement):
     printed = example.run(shlex.join(["node", "--input-type=module", "-e", script, SQL_IN_AN_ID]))
     assert printed.startswith("22P02 ")
     assert SQL_IN_AN_ID in printed
+
+
+def test_sequelize_finds_by_primary_key_only_with_a_string(workspace):
+    example = workspace("Sequelize")
+    example.create_tables()
+    example.edit("posts.js", "findOne({ where: { id: post } })", "findByPk(post)")
+    with pytest.raises(RuntimeError, match="Argument passed to findByPk is invalid"):
+        example.run_example()
+    example.psql("TRUNCATE posts CASCADE")
+    example.edit("posts.js", "findByPk(post)", "findByPk(String(post))")
+    assert f"by id: {POST}" in example.run_example()
+
+
+@pytest.mark.parametrize(
+    ("statement", "titles"),
+    [("update({}, {{ title: 'new' }})", ["new", "other"]), ("delete({})", ["other"])],
+)
+def test_typeorm_takes_an_object_id_only_in_a_named_condition(workspace, statement, titles):
+    example = workspace("TypeORM")
+    example.psql(f"{SCHEMA}; INSERT INTO posts VALUES ('{POST}', 'old'), ('{FIRST}', 'other')")
+    (example.directory / "change.ts").write_text(f"""
+        import {{ ObjectId }} from "bson";
+        import {{ db, Post }} from "./data-source.js";
+        const id = new ObjectId("{POST}");
+        const posts = (await db.initialize()).getRepository(Post);
+        await posts.{statement.format("id")}.catch((error) => console.log(error.message));
+        await posts.{statement.format("{ id }")};
+        await db.destroy();
+    """)
+    assert 'Property "buffer" was not found' in example.run("tsx change.ts")
+    assert example.psql("SELECT title FROM posts ORDER BY id").split() == titles
+
+
+def test_pgx_with_no_set_up_copies_hex_strings_and_any_string_of_12_bytes(workspace):
+    example = workspace("pgx")
+    example.create_tables()
+    example.add("pgx_strings.go")
+    printed = example.run(f"{GO_RUN} pgx_strings.go {POST} 'not an id :('")
+    assert printed.split() == [POST, b"not an id :(".hex()]
 
 
 def test_rails_type_leaves_a_malformed_id_to_the_server_and_makes_a_blank_one_nil(workspace):

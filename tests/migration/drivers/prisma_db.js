@@ -1,6 +1,6 @@
-// Stands in for `prisma db push --accept-data-loss`, which would download its schema engine.
-// This calls the same engine's WebAssembly build. Run it beside prisma.config.ts.
-import { readFile } from "node:fs/promises";
+// Usage: prisma_db.js push|pull, beside prisma.config.ts.
+// `prisma db` would download its schema engine. This calls the same engine's WebAssembly build.
+import { readFile, writeFile } from "node:fs/promises";
 import { PrismaPg } from "@prisma/adapter-pg";
 import { bindMigrationAwareSqlAdapterFactory } from "@prisma/driver-adapter-utils";
 import { SchemaEngine } from "@prisma/schema-engine-wasm";
@@ -20,10 +20,19 @@ const path = config.schema;
 const content = await readFile(path, "utf8");
 const adapter = bindMigrationAwareSqlAdapterFactory(new PrismaPg(pool));
 const engine = await SchemaEngine.new({ datamodels: [[path, content]] }, () => {}, adapter);
-const { executedSteps } = await engine.schemaPush({
-  schema: { files: [{ path, content }] },
-  filters: { externalTables: config.tables?.external ?? [], externalEnums: [] },
-  force: true,
-});
-console.log(`${executedSteps} steps`);
+const schema = { files: [{ path, content }] };
+
+const commands = {
+  async push() {
+    const filters = { externalTables: config.tables?.external ?? [], externalEnums: [] };
+    const { executedSteps } = await engine.schemaPush({ schema, filters, force: true });
+    console.log(`${executedSteps} steps`);
+  },
+  async pull() {
+    const options = { baseDirectoryPath: ".", force: false, compositeTypeDepth: 0 };
+    const pulled = await engine.introspect({ schema, ...options });
+    await writeFile(path, pulled.schema.files[0].content);
+  },
+};
+await commands[process.argv[2]]();
 process.exit(); // The engine would keep a connection for another minute.

@@ -23,8 +23,8 @@ class Client(NamedTuple):
 
 
 CLIENTS = {
-    "psycopg": Client(".", "python with_psycopg.py"),
-    "psycopg with bson": Client(".", "python with_psycopg_bson.py"),
+    "psycopg 3": Client(".", "python with_psycopg.py"),
+    "psycopg 3 with bson": Client(".", "python with_psycopg_bson.py"),
     "psycopg2": Client(".", "python with_psycopg2.py"),
     "asyncpg": Client(".", "python with_asyncpg.py"),
     "SQLAlchemy": Client(

@@ -3,6 +3,10 @@
 use super::ObjectId;
 use super::range::IdRange;
 
+/// The fewest ids that a second is expected to have, if it has any. Ids come in bursts that no
+/// histogram shows, and for a single row the planner repeats a whole scan without a second thought.
+pub const IDS_IN_A_SECOND: f64 = 1.6;
+
 /// A column as `ANALYZE` describes it.
 #[derive(Debug)]
 pub struct Distribution {
@@ -33,8 +37,9 @@ impl Distribution {
         };
         let mut share = self.below(range.upper.number() + 1) - self.below(range.lower.number());
         if range.intersection(IdRange { lower, upper }).is_some() {
-            // However narrow, the range is taken to hit one value, as an equality would.
-            share = share.max(1.0 / (self.distinct - self.common.len() as f64).max(1.0));
+            // However narrow, the range is taken to hit a value, as an equality would.
+            let values = if range.width() >= u64::MAX.into() { IDS_IN_A_SECOND } else { 1.0 };
+            share = share.max(values / (self.distinct - self.common.len() as f64).max(values));
         }
         if open_ends.contains(&true) { share.max(self.least_open_share) } else { share }
     }
@@ -98,8 +103,8 @@ mod tests {
     }
 
     #[test]
-    fn a_narrow_range_holds_one_value() {
+    fn a_narrow_range_holds_the_ids_of_a_second() {
         let few = Distribution { distinct: 10.0, ..column(&[1000, 2000]) };
-        assert_fraction(&few, 1500, 1500, 0.1);
+        assert_fraction(&few, 1500, 1500, 0.16);
     }
 }

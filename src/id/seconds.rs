@@ -1,6 +1,6 @@
 //! The statistics of a column's times, from those of its ids.
 
-use super::distribution::Distribution;
+use super::distribution::{Distribution, IDS_IN_A_SECOND};
 use std::collections::BTreeMap;
 
 /// What `ANALYZE` would say of the times, which are seconds since 1970.
@@ -31,12 +31,12 @@ impl Seconds {
                 }
             }
         }
-        // A bucket has no more times than it has ids, or seconds.
-        let other_ids = (ids.distinct - ids.common.len() as f64).max(0.0);
-        let per_bucket = other_ids / (edges.len().max(2) - 1) as f64;
+        // A bucket has no more times than its ids can fill, or than it has seconds.
+        let most = (ids.distinct - ids.common.len() as f64).max(0.0) / IDS_IN_A_SECOND;
+        let per_bucket = most / (edges.len().max(2) - 1) as f64;
         let widths = histogram.windows(2).map(|pair| f64::from(pair[1].abs_diff(pair[0])));
         let rare = match edges.len() {
-            0 => other_ids,
+            0 => most,
             _ => widths.map(|width| width.min(per_bucket)).sum(),
         };
         let mut common: Vec<_> = common.into_iter().collect();
@@ -63,8 +63,8 @@ mod tests {
     }
 
     #[test]
-    fn a_bucket_has_as_many_times_as_ids_or_seconds() {
-        assert_eq!(seconds(2000.0, &[0, 10, 5000]).distinct, 10.0 + 1000.0);
+    fn a_bucket_has_as_many_times_as_its_ids_fill_or_it_has_seconds() {
+        assert_eq!(seconds(3200.0, &[0, 10, 5000]).distinct, 10.0 + 1000.0);
     }
 
     #[test]

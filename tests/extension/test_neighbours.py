@@ -3,6 +3,7 @@
 import itertools
 
 import psycopg
+import pytest
 
 VALUES = [
     "'a'",
@@ -19,6 +20,12 @@ TWO_VALUES = [
         f"{{}} {operator} {{}}"
         for operator in ["=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM"]
     ],
+    *[
+        f"{{}} {operator} {{}}"
+        for operator in ["LIKE", "NOT LIKE", "ILIKE", "NOT ILIKE", "SIMILAR TO"]
+    ],
+    "{} LIKE ANY (ARRAY[{}])",
+    "{} LIKE {} ESCAPE '!'",
     *["{} = ANY (ARRAY[{}])", "nullif({}, {})", "greatest({}, {})", "coalesce({}, {})"],
 ]
 
@@ -31,7 +38,9 @@ def outcome(db, expression):
     return cursor.description[0].type_code, cursor.fetchone()
 
 
-def test_no_working_string_expression_changes(db):
+@pytest.mark.parametrize("schema", ["public", "pg_catalog"])
+def test_no_working_string_expression_changes(db, schema):
+    db.execute(f"ALTER EXTENSION objectid SET SCHEMA {schema}")
     expressions = [form.format(value) for form in ONE_VALUE for value in VALUES]
     expressions += [
         form.format(*pair) for form in TWO_VALUES for pair in itertools.product(VALUES, repeat=2)
@@ -44,12 +53,20 @@ def test_no_working_string_expression_changes(db):
     assert {expression: installed[expression] for expression in working} == working
 
 
-def test_there_is_no_shell_operator_and_none_across_types(db):
+@pytest.mark.parametrize("operator", ["LIKE", "NOT LIKE", "ILIKE", "NOT ILIKE"])
+def test_an_untyped_parameter_of_a_pattern_is_still_text(db, operator):
+    db.execute(f"PREPARE q AS SELECT $1 {operator} $2, $3 {operator} 'a'::varchar")
+    types = db.execute("SELECT parameter_types::text FROM pg_prepared_statements WHERE name = 'q'")
+    assert types.fetchone() == ("{text,text,text}",)
+
+
+def test_there_is_no_shell_operator_and_only_patterns_cross_types(db):
     operators = db.execute(
         "SELECT oprname, oprcode::oid <> 0, oprleft = oprright FROM pg_operator"
         " WHERE oprnamespace = 'public'::regnamespace ORDER BY 1"
     ).fetchall()
-    assert operators == [(name, True, True) for name in ["<", "<=", "<>", "=", ">", ">="]]
+    names = ["!~~", "!~~*", "<", "<=", "<>", "=", ">", ">=", "~~", "~~*"]
+    assert operators == [(name, True, "~~" not in name) for name in names]
 
 
 def test_every_function_has_a_comment(db):

@@ -1,24 +1,59 @@
-/* Another library on the hook that the rewrite uses. It announces each table that it sees. */
+/* Another library on the hooks that the extension uses. It announces each call. */
 #include "postgres.h"
 #include "fmgr.h"
+#include "optimizer/paths.h"
 #include "optimizer/plancat.h"
-#include "utils/lsyscache.h"
+#include "optimizer/planner.h"
+#include "utils/selfuncs.h"
 
 PG_MODULE_MAGIC;
 
-static get_relation_info_hook_type previous;
+static get_relation_info_hook_type previous_table;
+static get_index_stats_hook_type previous_statistics;
+static set_rel_pathlist_hook_type previous_paths;
+static create_upper_paths_hook_type previous_level;
 
 static void
-announce(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
+on_table(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
 {
-    if (previous)
-        previous(root, table, is_parent, rel);
-    elog(NOTICE, "%s", get_rel_name(table));
+    if (previous_table)
+        previous_table(root, table, is_parent, rel);
+    elog(NOTICE, "table");
+}
+
+static bool
+on_statistics(PlannerInfo *root, Oid index, AttrNumber column, VariableStatData *answer)
+{
+    elog(NOTICE, "statistics");
+    return previous_statistics && previous_statistics(root, index, column, answer);
+}
+
+static void
+on_paths(PlannerInfo *root, RelOptInfo *rel, Index position, RangeTblEntry *entry)
+{
+    if (previous_paths)
+        previous_paths(root, rel, position, entry);
+    elog(NOTICE, "paths");
+}
+
+static void
+on_level(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
+         void *extra)
+{
+    if (previous_level)
+        previous_level(root, stage, input, output, extra);
+    elog(NOTICE, "level");
 }
 
 void
 _PG_init(void)
 {
-    previous = get_relation_info_hook;
-    get_relation_info_hook = announce;
+    previous_table = get_relation_info_hook;
+    previous_statistics = get_index_stats_hook;
+    previous_paths = set_rel_pathlist_hook;
+    previous_level = create_upper_paths_hook;
+    get_relation_info_hook = on_table;
+    get_index_stats_hook = on_statistics;
+    set_rel_pathlist_hook = on_paths;
+    create_upper_paths_hook = on_level;
 }

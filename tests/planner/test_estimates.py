@@ -1,12 +1,8 @@
-"""Row estimates, against the truth and against PostgreSQL's stock estimators.
-
-`pytest -s` prints the figures that docs/time.md shows.
-"""
+"""Row estimates, against the truth and against PostgreSQL's stock estimators."""
 
 import random
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from statistics import median
 
 import pytest
 
@@ -94,20 +90,12 @@ def ratios(db, source, form, length):
     return found
 
 
-def summary(ratios):
-    return f"{min(ratios):.2f} / {median(ratios):.2f} / {max(ratios):.2f}"
-
-
 @pytest.mark.parametrize("window", WINDOWS)
 def test_windows_are_within_a_factor_of_two(year, window):
     length = WINDOWS[window]
     sources = ["events", "monthly", "events JOIN kinds USING (kind)"]
     sources.append("monthly JOIN kinds USING (kind)")
     ours = [r for s in sources for form in FORMS.values() for r in ratios(year, s, form, length)]
-    column = [r for source in sources for r in ratios(year, source, COLUMN, length)]
-    with stock_estimators(year):
-        stock = [r for source in sources for r in ratios(year, source, FORMS["ids"], length)]
-    print(f"\n{window}: ours {summary(ours)}, column {summary(column)}, stock {summary(stock)}")
     assert min(ours) >= 0.5 and max(ours) <= 2
 
 
@@ -191,7 +179,6 @@ def test_no_shape_is_estimated_much_worse_than_by_the_stock_estimators(year):
     ours = errors()
     with stock_estimators(year):
         stock = errors()
-    print(f"\n{len(SHAPES)} shapes, factor of error: ours {summary(ours)}, stock {summary(stock)}")
     compared = zip(queries, ours, stock, strict=True)
     assert [(query, our, their) for query, our, their in compared if our > 1.25 * their] == []
 
@@ -218,8 +205,27 @@ def test_a_generic_plan_guesses_as_for_a_timestamptz_column(year, form, conditio
         "{} <@ tstzrange('2025-06-10', '2025-06-11')",
         "{} BETWEEN date '2025-06-10' AND timestamp '2025-06-10 06:00'",
         "{} = '2025-01-01'",
+        "date_trunc('week', {} AT TIME ZONE 'Asia/Tokyo') = '2025-06-09'",
+        "extract(epoch FROM {}) >= 1767000000",
+        "{} + interval '1 month' < '2025-02-10'",
+        "{} IS NOT NULL",
     ],
 )
 def test_the_other_forms_are_within_a_factor_of_two(year, condition):
     query = f"SELECT FROM events WHERE {condition.format('objectid_timestamp(id)')}"
+    assert error(estimate(year, query), truth(year, query)) <= 2
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT FROM events GROUP BY objectid_timestamp(id)",
+        "SELECT FROM skewed GROUP BY objectid_timestamp(id)",
+        "SELECT FROM sample s JOIN events e ON objectid_timestamp(e.id) = s.created_at",
+        "SELECT FROM sample s JOIN monthly m ON objectid_timestamp(m.id) = objectid_timestamp(s.id)",
+        "SELECT FROM sample s JOIN events e ON e.id::text = s.id::text",
+        "SELECT FROM events WHERE id LIKE '6840%'",
+    ],
+)
+def test_groups_joins_and_prefixes_are_within_a_factor_of_two(year, query):
     assert error(estimate(year, query), truth(year, query)) <= 2

@@ -1,5 +1,6 @@
 """Each form of condition reads only the rows in range, and prunes partitions."""
 
+import psycopg
 import pytest
 
 from tests.planner.orders import ON_MARCH_10, ORDERS
@@ -39,12 +40,44 @@ FORMS = [
     (f"{T}::date > {{}}", "date", ["2025-12-30"], 48, [12]),
     (f"{T}::date >= {{}}", "date", ["2025-12-30"], 96, [12]),
     (f"{T}::date BETWEEN {{}} AND {{}}", "date", ["2025-03-31", "2025-04-01"], 96, [3, 4]),
+    (f"{T} IN ({{}}, {{}})", "timestamptz", ["2025-03-10", "2025-11-10"], 2, [3, 11]),
+    (f"{T} IN ({{}}, {{}})", "date", ["2025-03-10", "2025-11-10"], 2, [3, 11]),
+    (f"{T}::date IN ({{}}, {{}})", "date", ["2025-03-10", "2025-11-10"], 96, [3, 11]),
+    (
+        f"{T} = ANY (({{}})::timestamptz[])",
+        "timestamptz[]",
+        ["{2025-03-10,NULL,2025-11-10}"],
+        2,
+        [3, 11],
+    ),
+    (f"({T}, id) > ({{}}, objectid_max('2025-12-31'))", "timestamptz", ["2025-12-31"], 47, [12]),
+    (f"({{}}, 200) >= ({T}, customer)", "timestamptz", ["2025-01-02"], 49, [1]),
+    (f"({T} AT TIME ZONE 'Asia/Tokyo')::date = {{}}", "date", ["2025-04-01"], 48, [3, 4]),
+    (f"({T} AT TIME ZONE {{}})::date = '2025-04-01'", "text", ["America/Lima"], 48, [4]),
+    (f"{T} AT TIME ZONE 'EST' >= {{}}", "timestamp", ["2025-12-31"], 38, [12]),
+    (f"{T} AT TIME ZONE interval '-5 h' >= {{}}", "timestamp", ["2025-12-31"], 38, [12]),
+    (f"{T} AT TIME ZONE 'UTC' AT TIME ZONE 'Asia/Tokyo' < {{}}", "date", ["2025-01-01"], 18, [1]),
+    (f"{T}::timestamp BETWEEN {{}} AND {{}}", "date", ["2025-03-10", "2025-03-11"], 49, [3]),
+    (f"date_trunc('hour', {T}) = {{}}", "timestamptz", ["2025-03-10 09:00"], 2, [3]),
+    (f"date_trunc('day', {T}) = {{}}", "date", ["2025-03-10"], 48, [3]),
+    (f"date_trunc('MONTHS', {T}) = {{}}", "timestamptz", ["2025-02-01"], 28 * 48, [2]),
+    (f"date_trunc('day', {T}, 'Europe/Paris') = {{}}", "timestamptz", ["2025-03-30 +01"], 46, [3]),
+    (
+        f"date_trunc('week', {T} AT TIME ZONE 'Asia/Kolkata')::date = {{}}",
+        *("date", ["2025-03-10"], 7 * 48, [3]),
+    ),
+    (f"extract(epoch FROM {T}) BETWEEN {{}} AND {{}}", "bigint", [1741564800, 1741568400], 3, [3]),
+    (f"date_part('epoch', {T}) < {{}}", "float8", [1735776000.5], 49, [1]),
+    (f"extract(year FROM {T} AT TIME ZONE 'Asia/Tokyo')::int = {{}}", "int", [2026], 18, [12]),
+    (f"{T} + interval '30 days' < {{}}", "timestamptz", ["2025-02-01"], 48, [1]),
+    (f"{T} - interval '1 month' >= {{}}", "timestamptz", ["2025-11-29"], 3 * 48, [12]),
+    (f"{T}::date + 7 = {{}}", "date", ["2025-03-10"], 48, [3]),
 ]
 
 
 @pytest.mark.parametrize(("condition", "sql_type", "values", "rows", "months"), FORMS)
 def test_form(shop, condition, sql_type, values, rows, months):
-    constants = [f"{sql_type} '{value}'" for value in values]
+    constants = [f"'{value}'::{sql_type}" for value in values]
     stable = [f"CASE WHEN now() IS NOT NULL THEN {constant} END" for constant in constants]
     parameters = [f"${number}::{sql_type}" for number in (1, 2)]
     # A generic plan expects a third of the table from one bound, too much for an index.
@@ -173,23 +206,15 @@ def test_parallel_workers_compute_the_same_bounds(shop):
         (f"{T} = timestamptz '2025-03-10' + 0 * random() * interval '1 day'", 1),
         (f"({T} > '2107-01-01') IS FALSE", ORDERS),
         (f"{T} < timestamptz '2025-01-02' + 0 * customer * interval '1 day'", 48),
-        (f"date_trunc('day', {T}) = '2025-03-10'", 48),
+        (f"extract(month FROM {T}) = 2", 28 * 48),
     ],
 )
-def test_other_conditions_stay_as_written(shop, condition, rows):
+def test_other_conditions_get_no_bounds(shop, condition, rows):
     query = f"SELECT * FROM orders WHERE {condition}"
     assert (reading(shop, query).rows, count(shop, query)) == (ORDERS, rows)
 
 
-def test_an_equality_between_tables_keeps_its_hash_join(shop):
-    query = """
-        SELECT * FROM orders a JOIN orders b ON objectid_timestamp(a.id) = objectid_timestamp(b.id)
-    """
-    shop.execute("SET enable_mergejoin = off")
-    assert "Hash Join" in {node["Node Type"] for node in nodes(plan(shop, query))}
-
-
-def test_the_setting_turns_the_rewrite_off(shop):
+def test_the_setting_turns_the_bounds_off(shop):
     shop.execute("SET objectid.enable_time_bounds = off")
     assert reading(shop, f"SELECT * FROM orders WHERE {ON_MARCH_10}").rows == ORDERS
 
@@ -201,3 +226,49 @@ def test_the_same_day_has_other_bounds_in_another_zone(shop):
         found = shop.execute(f"{query} FROM CAST('2025-03-10' AS date) AS d").fetchone()
         midnight = "SELECT objectid_min('2025-03-10'), objectid_max('2025-03-09 23:59:59')"
         assert found == shop.execute(midnight).fetchone()
+
+
+def test_null_and_not_null(shop):
+    shop.execute("""
+        CREATE TABLE t AS SELECT CASE WHEN customer = 7 THEN id END AS rare,
+                                 CASE WHEN customer <> 7 THEN id END AS usual FROM orders;
+        CREATE INDEX ON t (rare); CREATE INDEX ON t (usual); ANALYZE t
+    """)
+    assert_reads_only(shop, "SELECT * FROM t WHERE objectid_timestamp(usual) IS NULL", 176)
+    assert_reads_only(shop, "SELECT * FROM t WHERE objectid_timestamp(rare) IS NOT NULL", 176)
+
+
+@pytest.mark.parametrize("length", [100, 2000])
+def test_a_long_list_reads_its_clusters(shop, length):
+    """Two runs of times, far apart."""
+    times = f"""ARRAY(SELECT start + n * interval '30 minutes' FROM generate_series(1, {length // 2}) n,
+                      unnest('{{2025-01-01,2025-11-01}}'::timestamptz[]) start)"""
+    (known,) = shop.execute(f"SELECT {times}::text").fetchone()
+    for array in [times, f"'{known}'"]:
+        assert_reads_only(shop, f"SELECT * FROM orders WHERE {T} = ANY ({array})", length)
+
+
+@pytest.mark.parametrize(
+    ("condition", "error"),
+    [
+        (f"{T} AT TIME ZONE 'Nowhere' > '2030-01-01'", psycopg.errors.InvalidParameterValue),
+        (f"date_trunc('fortnight', {T}) > '2030-01-01'", psycopg.errors.InvalidParameterValue),
+    ],
+)
+def test_a_mistake_in_a_step_is_still_reported(shop, condition, error):
+    with pytest.raises(error):
+        shop.execute(f"SELECT * FROM orders WHERE {condition}")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "'x'::text, true, '{}'",
+        "now(), true, '{add}'",
+        "now(), true, '{add,1e99}'",
+        "1, true, '{a,b}'",
+    ],
+)
+def test_a_bound_called_by_hand_rejects_nonsense(shop, arguments):
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match="a bound"):
+        shop.execute(f"SELECT objectid_step_lower_bound({arguments})")

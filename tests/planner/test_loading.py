@@ -1,4 +1,4 @@
-"""The rewrite wherever the extension is installed, and however its library is loaded."""
+"""The planner's support wherever the extension is installed, and however its library is loaded."""
 
 import subprocess
 from pathlib import Path
@@ -19,6 +19,8 @@ QUERY = f"SELECT * FROM orders WHERE {ON_MARCH_10}"
         f"SELECT * FROM monthly WHERE {ON_MARCH_10}",
         "SELECT * FROM orders WHERE objectid_timestamp(id)::date = '2025-03-10'",
         f"SELECT * FROM (SELECT * FROM orders WHERE {ON_MARCH_10} OFFSET 0) s",
+        "SELECT * FROM orders ORDER BY objectid_timestamp(id) DESC LIMIT 48",
+        "SELECT * FROM monthly ORDER BY objectid_timestamp(id) DESC LIMIT 48",
     ],
 )
 def test_the_first_query_of_a_connection(shop, query):
@@ -50,6 +52,8 @@ def test_a_domain(db):
     """)
     create_orders(db, id_type="order_id")
     assert_reads_only(db, QUERY, 48)
+    assert_reads_only(db, "SELECT * FROM orders ORDER BY objectid_timestamp(id) LIMIT 5", 5)
+    assert_reads_only(db, "SELECT * FROM orders WHERE id::text LIKE '67ce2b8%'", 1)
     # The bound itself would fail the domain's check.
     assert_reads_only(db, "SELECT * FROM orders WHERE objectid_timestamp(id) > '2030-01-01'", 0)
 
@@ -85,13 +89,16 @@ def other_library(installation):
 
 @pytest.mark.usefixtures("other_library")
 @pytest.mark.parametrize("order", [["objectid", "other_hook"], ["other_hook", "objectid"]], ids=str)
-def test_beside_another_library_on_the_same_hook(shop, order):
+def test_beside_another_library_on_the_same_hooks(shop, order):
     for library in order:
         shop.execute(f"LOAD '{library}'")
     announced = []
     shop.add_notice_handler(lambda notice: announced.append(notice.message_primary))
     assert reading(shop, QUERY).rows == 48
-    assert announced == ["orders"]
+    shop.execute(
+        "CREATE INDEX ON orders (abs(customer)); SELECT FROM orders WHERE abs(customer) = 1"
+    )
+    assert set(announced) == {"table", "statistics", "paths", "level"}
 
 
 def test_commands_that_plan_without_a_query(shop):

@@ -9,11 +9,13 @@ import psycopg
 import pytest
 
 from tests.planner.orders import create_months
-from tests.planner.plans import nodes, plan, rows_read
+from tests.planner.plans import nodes, plan, rows_read, table_scans
 from tests.planner.seeds import seeds
 
 QUERIES_PER_SEED = 100
 ROWS = 60_000
+# Without this, a hash join would count as worse than any number of index probes.
+ROWS_PER_START = 30
 T = "objectid_timestamp(id)"
 # Tables of ids, with what their owner has built on them.
 ORDERS = ["keyed", "bare", "own_index", "own_partial", "by_id", "by_time", "inherited", "united"]
@@ -133,14 +135,15 @@ def random_query(rng):
 
 
 def effort(db, query, setting):
-    """The rows fetched from tables and indexes, and the pairs that joins tried in vain."""
+    """The rows fetched, the pairs that joins tried in vain, and the scans started, as rows."""
     db.execute(f"SET objectid.enable_time_bounds = {setting}")
     try:
         steps = list(nodes(plan(db, query, ", ANALYZE, TIMING OFF")))
     except psycopg.errors.QueryCanceled:
         return float("inf")
     in_vain = (step.get("Rows Removed by Join Filter", 0) * step["Actual Loops"] for step in steps)
-    return rows_read(steps) + sum(in_vain)
+    starts = sum(scan["Actual Loops"] for scan in table_scans(steps))
+    return rows_read(steps) + sum(in_vain) + starts * ROWS_PER_START
 
 
 @pytest.mark.parametrize("seed", seeds(3))

@@ -44,7 +44,8 @@ SHAPES = [
     "SELECT DISTINCT <t> FROM {t} t WHERE {filter} ORDER BY <t> {direction}",
     "SELECT <t>, count(*), sum(t.n) FROM {t} t WHERE {filter} GROUP BY 1 ORDER BY 1 {direction}",
     "SELECT <t>, t.kind, sum(t.n) FROM {t} t WHERE {filter} GROUP BY 1, 2 ORDER BY 1, 2",
-    "SELECT t.kind, <t>, sum(t.n) FROM {t} t WHERE {filter} GROUP BY ROLLUP (1, 2) ORDER BY 1, 2, 3",
+    """SELECT <t>, t.kind, sum(t.n) FROM {t} t WHERE {filter} GROUP BY ROLLUP (1, 2)
+       ORDER BY grouping(<t>, t.kind), 1, 2""",
     "SELECT min(<t>), max(<t>) FROM {t} t WHERE {filter}",
     "SELECT k, (SELECT max(<t>) FROM {t} t WHERE t.kind = k) FROM generate_series(0, 3) k ORDER BY k",
     "SELECT t.n, rank() OVER (ORDER BY {order}) FROM {t} t WHERE {filter} ORDER BY 1, 2",

@@ -1,4 +1,4 @@
-"""The rewrite through views and row-level security, and with few privileges."""
+"""The bounds through views and row-level security, and with few privileges."""
 
 import psycopg
 import pytest
@@ -99,11 +99,10 @@ class TestRowSecurity:
     [
         "objectid_day_lower_bound",
         "objectid_day_upper_bound",
-        "objectid_recheck(bool)",
         "objectid_ge",
     ],
 )
-def test_without_execute_on_a_helper_the_condition_stays_as_written(shop, function):
+def test_without_execute_on_a_helper_there_are_no_bounds(shop, function):
     shop.execute(f"""
         REVOKE EXECUTE ON FUNCTION {function} FROM PUBLIC;
         GRANT SELECT ON orders TO clerk;
@@ -113,7 +112,7 @@ def test_without_execute_on_a_helper_the_condition_stays_as_written(shop, functi
     assert (reading(shop, query).rows, count(shop, query)) == (ORDERS, 48)
 
 
-def test_the_rewrite_does_not_waive_execute_on_objectid_timestamp(shop):
+def test_the_bounds_do_not_waive_execute_on_objectid_timestamp(shop):
     shop.execute("""
         REVOKE EXECUTE ON FUNCTION objectid_timestamp FROM PUBLIC;
         GRANT SELECT ON orders TO clerk;
@@ -121,3 +120,38 @@ def test_the_rewrite_does_not_waive_execute_on_objectid_timestamp(shop):
     """)
     with pytest.raises(psycopg.errors.InsufficientPrivilege, match="objectid_timestamp"):
         shop.execute(f"SELECT * FROM orders WHERE {ON_MARCH_10}")
+
+
+@pytest.mark.parametrize("function", ["objectid_timestamp", "objectid_lower_bound(date, bool)"])
+@pytest.mark.parametrize("change", ["SET ROLE clerk", "REVOKE EXECUTE ON FUNCTION {} FROM reader"])
+def test_a_cached_plan_follows_the_privileges(shop, function, change):
+    shop.execute(f"""
+        CREATE ROLE reader; GRANT SELECT ON orders TO clerk, reader;
+        REVOKE EXECUTE ON FUNCTION {function} FROM PUBLIC;
+        GRANT EXECUTE ON FUNCTION {function} TO reader;
+        SET ROLE reader;
+        PREPARE q AS SELECT * FROM orders WHERE objectid_timestamp(id) >= date '2025-12-31'
+    """)
+    assert_reads_only(shop, "EXECUTE q", 48)
+    shop.execute(f"RESET ROLE; {change.format(function)}")
+    if change.startswith("REVOKE"):
+        shop.execute("SET ROLE reader")
+    if function == "objectid_timestamp":
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            shop.execute("EXECUTE q")
+    else:
+        assert (reading(shop, "EXECUTE q").rows, count(shop, "EXECUTE q")) == (ORDERS, 48)
+
+
+@pytest.mark.parametrize("table", ["orders", "monthly"])
+def test_a_policy_on_a_member_of_a_union(shop, table):
+    restrict(shop, table, ON_MARCH_10)
+    found = assert_reads_only(shop, f"TABLE {table} UNION ALL TABLE {table}", 96)
+    assert found.planned <= {"orders", "monthly_3"}
+
+
+def test_a_union_needs_no_id_among_its_columns(shop):
+    union = " UNION ALL ".join(
+        f"SELECT objectid_timestamp(id) FROM {t}" for t in ["orders", "monthly"]
+    )
+    assert_reads_only(shop, f"SELECT * FROM ({union}) u (created_at) WHERE {DAY_BY_COLUMN}", 96)

@@ -29,7 +29,7 @@ mod substitution;
 use super::fmgr::Call;
 use pgrx::pg_sys::Datum;
 use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting};
-use server::{Node, Planner, Relation, Summary, hooks};
+use server::{Node, Relation, Summary, hooks};
 
 static ENABLED: GucSetting<bool> = GucSetting::<bool>::new(true);
 
@@ -79,14 +79,15 @@ impl hooks::Hooks for Ids {
         }
         if relation.is_partitioned() {
             partitions::prune_while_running(relation);
-            order::offer_for_partitions(relation);
+            relation.offer_appends(&order::of_partitions);
         } else if relation.is_scanned() {
             paths::offer(relation);
         }
     }
 
-    fn level_finished(planner: Planner) {
-        let partitioned = planner.relations().filter(|table| table.is_partitioned());
+    fn level_finished(result: Relation) {
+        result.replace_merges(&order::of_partitions);
+        let partitioned = result.planner.relations().filter(|table| table.is_partitioned());
         partitioned.filter(|table| table.stand_in().is_some()).for_each(partitions::prune_in_loops);
     }
 }

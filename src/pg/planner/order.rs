@@ -29,14 +29,10 @@ pub fn offer<'p>(table: Relation<'p>, substitution: &Substitution<'p>, restricti
     }
 }
 
-/// Partitions by ranges of ids need no merge: the newest rows are all in the last ones.
-pub fn offer_for_partitions(table: Relation) {
-    if table.could_use_order() {
-        let keys = table.partition_keys();
-        for (pathkeys, is_backward) in orders_by_time(table, &keys[..keys.len().min(1)]) {
-            table.offer_partitions_in_turn(pathkeys, is_backward);
-        }
-    }
+/// Partitions by ranges of ids are in the order of the time too, so they need no merging.
+pub fn of_partitions(table: Relation) -> Vec<(List, bool)> {
+    let keys = table.partition_keys();
+    orders_by_time(table, &keys[..keys.len().min(1)])
 }
 
 /// The useful orders that the planner does not see in those columns, and whether each is backward.

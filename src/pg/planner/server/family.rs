@@ -5,7 +5,6 @@ use super::node::check_depth;
 use super::{List, Node, Relation};
 use pgrx::pg_sys::{self, AppendRelInfo, JoinType};
 use std::iter::successors;
-use std::ptr::null_mut;
 
 impl<'p> Relation<'p> {
     fn link(self) -> Option<*mut AppendRelInfo> {
@@ -136,55 +135,5 @@ impl<'p> Relation<'p> {
             restriction.cache_selectivity(1.0);
             restriction
         })
-    }
-
-    /// For each way to merge the sorted partitions: if one after another they are in that order
-    /// too, offers to read them so. `order` is that of the partition key, forwards or backwards.
-    pub fn offer_partitions_in_turn(self, order: List<'p>, is_backward: bool) {
-        let info = self.info();
-        // SAFETY: a partitioned table with paths has bounds, and a set of live partitions.
-        if info.boundinfo.is_null()
-            || !unsafe { pg_sys::partitions_are_ordered(info.boundinfo, info.live_parts) }
-        {
-            return;
-        }
-        let merges =
-            List::new(info.pathlist).iter().filter_map(Node::read::<pg_sys::MergeAppendPath>);
-        // Offering a path can free another, so the merges are copied first.
-        for merge in merges.collect::<Vec<_>>() {
-            let mut parts: Vec<_> = List::new(merge.subpaths).iter().collect();
-            let is_partition = |path: &Node| {
-                // SAFETY: a merge is made of paths.
-                let table =
-                    Self::new(self.planner, unsafe { (*path.0.cast::<pg_sys::Path>()).parent });
-                table.parent().is_some_and(|parent| parent.rel == self.rel)
-            };
-            let pathkeys = List::new(merge.path.pathkeys);
-            // The paths come in the order of the bounds, unless a partition's own are among them.
-            if pathkeys.is_prefix_of(order)
-                && merge.path.param_info.is_null()
-                && parts.iter().all(is_partition)
-            {
-                if is_backward {
-                    parts.reverse();
-                }
-                let (root, parts) = (self.planner.0, List::of(&parts).0);
-                // SAFETY: the paths are the partitions', and need no parameters.
-                unsafe {
-                    let append = pg_sys::create_append_path(
-                        root,
-                        self.rel,
-                        parts,
-                        null_mut(),
-                        pathkeys.0,
-                        null_mut(),
-                        0,
-                        false,
-                        -1.0,
-                    );
-                    pg_sys::add_path(self.rel, append.cast());
-                }
-            }
-        }
     }
 }

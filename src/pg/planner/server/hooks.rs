@@ -20,7 +20,7 @@ pub trait Hooks {
     /// For each relation that has indexes or a stand-in, once the planner has made its paths.
     fn paths_made(relation: Relation);
     /// For each level of a query as in `table_opened`, once all its paths are made.
-    fn level_finished(planner: Planner);
+    fn level_finished(result: Relation);
 }
 
 /// The hooks of the libraries that were loaded before us.
@@ -169,7 +169,7 @@ unsafe extern "C-unwind" fn on_level<H: Hooks>(
             guarded(|| {
                 let planner = Planner::new(root);
                 if has_work(planner) {
-                    H::level_finished(planner);
+                    H::level_finished(Relation::new(planner, output));
                 }
             });
         }

@@ -12,6 +12,7 @@ mod family;
 pub mod hooks;
 mod index;
 mod list;
+mod merge;
 mod node;
 mod path;
 mod planner;

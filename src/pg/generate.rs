@@ -10,8 +10,8 @@ use rand::TryRngCore;
 use rand::rngs::OsRng;
 use std::cell::Cell;
 
-/// The coarse clock lags by a timer tick, 10 ms at most. Until this late in its second, the precise
-/// clock is therefore in the same second.
+/// The coarse clock lags by a timer tick or two, each 10 ms at most. Until this late in its second,
+/// the precise clock is therefore in the same second.
 const COARSE_CLOCK_TRUSTED_NANOS: i64 = 900_000_000;
 
 thread_local! {

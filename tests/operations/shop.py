@@ -58,7 +58,7 @@ def check_indexes(server, database="postgres"):
     assert server.psql(check, database) == "9"
     for column in INDEXED_COLUMNS:
         query = f"SELECT count(*) FROM indexed WHERE {column} = {seeded_id(-1)}"
-        scan = f"SELECT count(*) FROM indexed WHERE {column}::text = {seeded_id(-1)}::text"
+        scan = f"SELECT count(*) FROM indexed WHERE {column}::bytea = {seeded_id(-1)}::bytea"
         script = f"{scan}; SET enable_seqscan = off; {query}; EXPLAIN {query}"
         scanned, found, plan = server.psql(script, database).split("\n", 2)
         assert int(found) == int(scanned) > 0

@@ -3,7 +3,9 @@
 //! Each returns the lowest or highest id that can match, or NULL if none can. None raises an error
 //! for any time, because the condition as written would not.
 
-use super::server::arguments::{Anything, Array, Date, Operand, TimeRange, Timestamp, widened};
+use super::server::arguments::{
+    Anything, Date, Operand, Texts, TimeRange, Times, Timestamp, widened,
+};
 use super::server::zone::ServerZone;
 use super::server::{Extension, Node};
 use crate::decide::bounds::{Helper, Side};
@@ -60,19 +62,19 @@ sql_functions! {
         before_steps(Side::Upper, Operand::Date(day), inclusive, &to_date())
     }
 
-    fn objectid_step_lower_bound(value: Anything, inclusive: bool, steps: Array) -> Result<Option<ObjectId>> {
+    fn objectid_step_lower_bound(value: Anything, inclusive: bool, steps: Texts) -> Result<Option<ObjectId>> {
         before_named_steps(Side::Lower, value, inclusive, steps)
     }
 
-    fn objectid_step_upper_bound(value: Anything, inclusive: bool, steps: Array) -> Result<Option<ObjectId>> {
+    fn objectid_step_upper_bound(value: Anything, inclusive: bool, steps: Texts) -> Result<Option<ObjectId>> {
         before_named_steps(Side::Upper, value, inclusive, steps)
     }
 
-    fn objectid_list_lower_bound(times: Array, part: i32, parts: i32) -> Option<ObjectId> {
+    fn objectid_list_lower_bound(times: Times, part: i32, parts: i32) -> Option<ObjectId> {
         list_part(times, part, parts)?.0.lower_bound(true)
     }
 
-    fn objectid_list_upper_bound(times: Array, part: i32, parts: i32) -> Option<ObjectId> {
+    fn objectid_list_upper_bound(times: Times, part: i32, parts: i32) -> Option<ObjectId> {
         list_part(times, part, parts)?.1.upper_bound(true)
     }
 
@@ -147,7 +149,7 @@ fn before_named_steps(
     side: Side,
     value: Anything,
     inclusive: bool,
-    steps: Array,
+    steps: Texts,
 ) -> Result<Option<ObjectId>> {
     let invalid = |message| Error::new(ERRCODE_INVALID_PARAMETER_VALUE, message);
     let value = value.operand().ok_or_else(|| invalid("a bound needs a time or a number"))?;
@@ -189,6 +191,6 @@ fn before_steps(
     }
 }
 
-fn list_part(times: Array, part: i32, parts: i32) -> Option<(Instant, Instant)> {
+fn list_part(times: Times, part: i32, parts: i32) -> Option<(Instant, Instant)> {
     list::part(times.instants(), part.try_into().ok()?, parts.try_into().ok()?)
 }

@@ -23,6 +23,12 @@ pub struct TimeRange<'a>(Datum, PhantomData<&'a ()>);
 /// Any array, possibly still toasted.
 pub struct Array<'a>(Datum, PhantomData<&'a ()>);
 
+/// A `timestamptz[]`.
+pub type Times<'a> = Array<'a>;
+
+/// A `text[]`.
+pub type Texts<'a> = Array<'a>;
+
 /// An `anyelement`, with the call that knows its type and its position there.
 pub struct Anything(Datum, FunctionCallInfo, i32);
 

@@ -6,10 +6,11 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from bench import chart, generated, overhead, report, windows
+from bench import chart, generated, overhead, planning, queries, report
 from bench.data import KEYS
 from bench.measure import Result, connect, processor_name
 from bench.stored import StoredJobs
+from bench.times import TimeJobs
 from tools.installation import PROJECT, private_installation
 from tools.server import Server, running_server
 
@@ -52,15 +53,30 @@ def compare_types(server: Server, options: argparse.Namespace) -> None:
 
 
 def compare_time_queries(server: Server, options: argparse.Namespace) -> None:
-    rows, contenders = options.window_rows, ["objectid", "column"]
-    footprints: dict[str, dict[str, int]] = {}
-    results = windows.time_windows(server.dsn(), rows, options.rounds, footprints)
-    show(f"Time queries, {rows:,} rows", results, contenders)
-    print("", *report.sizes(footprints, contenders), sep="\n")
+    contenders = ["objectid", "column"]
+    with connect(server.dsn()) as db:
+        jobs = TimeJobs(db, options.window_rows, options.rounds)
+        footprints = jobs.create_tables()
+        title = f"Time queries on {jobs.rows:,} rows, where a column"
+        show(f"{title} uses its index", jobs.against_a_column(queries.INDEXED), contenders)
+        show(f"{title} must scan", jobs.against_a_column(queries.SCANNED), contenders)
+        print("", *report.sizes(footprints, contenders), sep="\n")
+        show("Scans without an index", jobs.without_an_index(), ["objectid", "setting off"])
+
+
+def compare_planning(server: Server, options: argparse.Namespace) -> None:
+    print("\n### Planning long queries\n")
+    print(report.heading("Query", "Ratio", "objectid", "column", "MiB, objectid", "MiB, column"))
+    for result, memory in planning.results(server.dsn(), options.rounds):
+        sizes = (f" {size / 2**20:.1f} |" for size in memory.values())
+        print(report.times_row(result, list(memory)), *sizes, sep="")
     print("\n### Planning queries without the type, in instructions\n")
-    print(report.heading("Query", "Ratio", "Target", "Library loaded", "Not loaded"))
+    print(report.heading("Query", "Ratio", "Library loaded", "Not loaded"))
     for job, loaded, plain in overhead.planning_instructions(server.installation):
-        print(report.row(job, f"**{loaded / plain:.4f}**", "1.02", f"{loaded:,}", f"{plain:,}"))
+        print(report.row(job, f"**{loaded / plain:.4f}**", f"{loaded:,}", f"{plain:,}"))
+
+
+PARTS = {"types": compare_types, "time": compare_time_queries, "planning": compare_planning}
 
 
 def main() -> None:
@@ -69,7 +85,7 @@ def main() -> None:
     parser.add_argument("--window-rows", type=int, default=10_000_000)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--without", nargs="+", default=[], choices=list(KEYS)[2:])
-    parser.add_argument("--only", choices=["types", "time"])
+    parser.add_argument("--only", choices=list(PARTS))
     options = parser.parse_args()
     if options.rows < generated.CLIENTS * generated.ROWS_PER_INSERT:
         parser.error("--rows is too small for every client to insert")
@@ -79,10 +95,9 @@ def main() -> None:
         print(f"PostgreSQL {version} on {os.cpu_count()} cores of {processor_name()}.")
         print(f"Times are the best of {options.rounds} rounds in ms, + the median round's excess.")
         print("The ratio is objectid's time to the baseline's, which is in italics.")
-        if options.only != "time":
-            compare_types(server, options)
-        if options.only != "types":
-            compare_time_queries(server, options)
+        for name, compare in PARTS.items():
+            if options.only in (None, name):
+                compare(server, options)
 
 
 main()

@@ -36,13 +36,13 @@ def results(dsn: str, rows: int, rounds: int, contenders: Sequence[str]) -> Iter
         has_v7 = db.info.server_version >= 180_000
         names = [name for name in contenders if name != "uuidv7" or has_v7]
         seconds = interleave({name: partial(generate, db, name, rows) for name in names}, rounds)
-        # The target is against both of PostgreSQL's generators, so against the faster.
+        # The baseline is the faster of PostgreSQL's generators.
         peers = [name for name in names if name.startswith("uuid")]
-        yield Result("generate", seconds, min(peers, key=lambda name: min(seconds[name])), 0.07)
+        yield Result("generate", seconds, min(peers, key=lambda name: min(seconds[name])))
 
         runs = {name: partial(insert, db, dsn, name, rows) for name in names}
         seconds = interleave(runs, rounds)
-        yield Result("insert by default, eight clients", seconds, peers[-1], 0.70)
+        yield Result("insert by default, eight clients", seconds, peers[-1])
 
 
 def generate(db: Connection, contender: str, rows: int) -> float:

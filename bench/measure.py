@@ -21,7 +21,6 @@ class Result:
     job: str
     seconds: dict[str, list[float]]
     baseline: str
-    target: float | None = None
 
     def best(self, contender: str) -> float:
         return min(self.seconds[contender])

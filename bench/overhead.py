@@ -1,4 +1,4 @@
-"""What the planner hook costs queries that do not use the type.
+"""What the planner hooks cost queries that do not use the type.
 
 The difference is far below the noise of any timer, so callgrind counts instructions.
 """

@@ -14,7 +14,7 @@ def heading(first: str, *others: str) -> str:
 
 
 def times_heading(contenders: Sequence[str]) -> str:
-    return heading("Job", "Ratio", "Target", *contenders)
+    return heading("Job", "Ratio", *contenders)
 
 
 def times_row(result: Result, contenders: Sequence[str]) -> str:
@@ -23,13 +23,12 @@ def times_row(result: Result, contenders: Sequence[str]) -> str:
     def time(name: str) -> str:
         if name not in result.seconds:
             return ""
-        best = f"{result.best(name) * 1000:.0f}"
+        milliseconds = result.best(name) * 1000
+        best = f"{milliseconds:.{0 if milliseconds >= 10 else 3}f}"
         marked = f"_{best}_" if name == result.baseline else best
         return f"{marked} +{result.spread(name):.0%}"
 
-    ratio = result.ratio("objectid")
-    target = f"{result.target:.2f}{' missed' * (ratio > result.target)}" if result.target else ""
-    return row(result.job, f"**{ratio:.3f}**", target, *map(time, contenders))
+    return row(result.job, f"**{result.ratio('objectid'):.3f}**", *map(time, contenders))
 
 
 def sizes(footprints: Mapping[str, Mapping[str, int]], contenders: Sequence[str]) -> Iterable[str]:

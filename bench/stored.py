@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench.data import fingerprint, make_keys, make_table
+from bench.data import SECONDS_PER_ID, fingerprint, make_keys, make_table
 from bench.measure import (
     Connection,
     Result,
@@ -17,7 +17,6 @@ from bench.measure import (
 )
 
 ORDERS = {"shuffled": "hashint8extended(rank, 0)", "in order": "rank"}
-SORT_TARGETS = {"spread": 0.95, "burst": 0.80}
 SORT = "SELECT id FROM {c}_all ORDER BY id"
 JOIN = "SELECT count(*) FROM {c}_some JOIN {c}_all USING (id)"
 
@@ -27,7 +26,6 @@ class Job:
     """In each statement, {c} is the contender. Only `timed` is measured."""
 
     name: str
-    target: float
     timed: str
     answer: Callable[[str], str] | None = None
     """A query whose answer all contenders must share; by default, `timed` itself."""
@@ -52,14 +50,14 @@ class StoredJobs:
     """Filled with bytes of storage and memory, by measure and contender."""
 
     def results(self) -> Iterator[Result]:
-        for kind in SORT_TARGETS:
+        for kind in SECONDS_PER_ID:
             make_keys(self.db, kind, self.rows, self.contenders)
             for order, expression in ORDERS.items():
                 for name in self.contenders:
                     make_table(self.db, f"{name}_all", name, expression)
                 if (kind, order) == ("spread", "shuffled"):
                     yield from self.run(self.copies(), "")
-                yield from self.run(self.sorts(SORT_TARGETS[kind]), f", {kind}, {order}")
+                yield from self.run(self.sorts(), f", {kind}, {order}")
                 if order == "shuffled":
                     yield from self.run(self.searches(), f", {kind}")
                 if (kind, order) == ("spread", "shuffled"):
@@ -75,17 +73,17 @@ class StoredJobs:
             self.db.execute(round_trip.format(c=contender))
             return loaded(contender)
 
-        yield Job("COPY out", 0.85, "COPY {c}_all TO '/dev/null'", reloaded)
-        yield Job("COPY in, bare hex", 0.50, f"COPY loaded FROM {file}", loaded, fresh)
+        yield Job("COPY out", "COPY {c}_all TO '/dev/null'", reloaded)
+        yield Job("COPY in, bare hex", f"COPY loaded FROM {file}", loaded, fresh)
         wrapped = "COPY (SELECT 'ObjectId(' || id || ')' FROM objectid_all) TO " + file
         self.db.execute(wrapped.format(c="objectid"))
-        yield Job("COPY in, ObjectId(H)", 0.60, f"COPY loaded FROM {file}", loaded, fresh)
+        yield Job("COPY in, ObjectId(H)", f"COPY loaded FROM {file}", loaded, fresh)
 
-    def sorts(self, target: float) -> Iterator[Job]:
-        yield Job("sort", target, f"{SORT} OFFSET {self.rows}", rows_of(SORT), plan="Sort")
+    def sorts(self) -> Iterator[Job]:
+        yield Job("sort", f"{SORT} OFFSET {self.rows}", rows_of(SORT), plan="Sort")
         build = "CREATE UNIQUE INDEX {c}_index ON {c}_all (id)"
         drop = "DROP INDEX IF EXISTS {c}_index"
-        yield Job("index build", target, build, rows_of(SORT), drop, disabled=["sort"])
+        yield Job("index build", build, rows_of(SORT), drop, disabled=["sort"])
 
     def searches(self) -> Iterator[Job]:
         for name in self.contenders:
@@ -96,12 +94,12 @@ class StoredJobs:
                 f" SELECT {name}_key AS id FROM keys WHERE rank = {self.rows // 3}"
             )
         lookup = "SELECT count((SELECT 1 FROM {c}_all WHERE id = probe.id)) FROM {c}_some AS probe"
-        yield Job("key lookup", 1.0, lookup, plan="Index Only Scan")
-        yield Job("hash join", 1.0, JOIN, disabled=["mergejoin", "nestloop"], plan="Hash Join")
+        yield Job("key lookup", lookup, plan="Index Only Scan")
+        yield Job("hash join", JOIN, disabled=["mergejoin", "nestloop"], plan="Hash Join")
         others = ["hashjoin", "nestloop", "sort"]
-        yield Job("merge join", 1.0, JOIN, disabled=others, plan="Merge Join")
+        yield Job("merge join", JOIN, disabled=others, plan="Merge Join")
         scan = "SELECT count(*) FROM {c}_all WHERE id < (TABLE {c}_limits)"
-        yield Job("filter", 1.0, scan, disabled=["indexscan", "bitmapscan"], plan="Seq Scan")
+        yield Job("filter", scan, disabled=["indexscan", "bitmapscan"], plan="Seq Scan")
 
     def run(self, jobs: Iterator[Job], suffix: str) -> Iterator[Result]:
         for job in jobs:
@@ -112,7 +110,7 @@ class StoredJobs:
             seconds = interleave(runs, self.rounds)
             require_equal(job.name, answers)
             self.db.execute("RESET ALL")
-            yield Result(job.name + suffix, seconds, "uuid", job.target)
+            yield Result(job.name + suffix, seconds, "uuid")
 
     def run_once(self, job: Job, contender: str, answers: dict[str, object]) -> float:
         timed = job.timed.format(c=contender)

@@ -5,11 +5,13 @@
 //! conditions descends through nothing but AND and OR.
 
 use super::helpers;
-use super::recognise::Recogniser;
-use super::server::{Node, Relation, Shape};
-use crate::decide::bounds::{Bound, Decision, Helper, Value, decide};
+use super::recognise::{IdColumn, Recogniser};
+use super::server::{Extension, Node, Relation, Shape};
+use crate::decide::bounds::{Bound, Decision, Helper, Side, Value, decide};
 use crate::decide::condition::{Operand, Test};
+use crate::id::ObjectId;
 use crate::id::range::Comparison;
+use crate::id::time::Instant;
 use std::collections::HashMap;
 
 pub struct Deriver<'p> {
@@ -33,7 +35,7 @@ impl<'p> Deriver<'p> {
 
     /// Makes no estimate, and so can be used before the planner has registered the table.
     pub fn for_pruning(table: Relation<'p>) -> Self {
-        Self { recogniser: Recogniser::new(table), bounds: HashMap::new(), is_estimating: false }
+        Self { recogniser: Recogniser(table), bounds: HashMap::new(), is_estimating: false }
     }
 
     pub fn is_bound(&self, condition: Node<'p>) -> bool {
@@ -80,7 +82,7 @@ impl<'p> Deriver<'p> {
         let mut arms: Vec<Vec<Node>> = arms.iter().map(arm).collect::<Option<_>>()?;
         // Two unknown limits look like any range, though an equality selects far less.
         let share = (self.is_estimating && self.is_unknown_equality(&test))
-            .then(|| self.recogniser.table.selectivity(written) / arms.len() as f64);
+            .then(|| self.recogniser.0.selectivity(written) / arms.len() as f64);
         for arm in &arms {
             let shares = [share].into_iter().chain(std::iter::repeat(share.and(Some(1.0))));
             self.bounds.extend(arm.iter().copied().zip(shares));
@@ -93,38 +95,39 @@ impl<'p> Deriver<'p> {
         match *test {
             Test::Compare(Comparison::Equal, Operand(value, _))
             | Test::AnyOf { array: Operand(value, _), .. } => {
-                !self.recogniser.table.planner.estimate(value).is_constant()
+                !self.recogniser.0.planner.estimate(value).is_constant()
             }
             _ => false,
         }
     }
 
-    fn bound(&self, column: Node<'p>, bound: &Bound<Node<'p>>) -> Option<Node<'p>> {
-        let (extension, planner) = (self.recogniser.extension()?, self.recogniser.table.planner);
+    fn bound(&self, column: IdColumn<'p>, bound: &Bound<Node<'p>>) -> Option<Node<'p>> {
+        let (IdColumn { id, extension }, planner) = (column, self.recogniser.0.planner);
         Some(match bound {
             Bound::Compare(comparison, limit) => {
-                let limit = planner.fold(self.value(limit)?);
-                Node::operator(extension.operator(*comparison)?, column.copy(), limit)
+                let limit = match known_limit(limit) {
+                    Some(known) => extension.constant(known),
+                    None => planner.fold(self.value(extension, limit)?),
+                };
+                Node::operator(extension.operator(*comparison)?, id.copy(), limit)
             }
             Bound::AnyOf(texts) => {
-                let ids = self.operand(*texts)?.map_texts(helpers::find(extension, Helper::Parse)?);
-                Node::any_of(
-                    extension.operator(Comparison::Equal)?,
-                    column.copy(),
-                    planner.fold(ids),
-                )
+                let ids =
+                    self.operand(*texts)?.map_texts(helpers::find(&extension, Helper::Parse)?);
+                Node::any_of(extension.operator(Comparison::Equal)?, id.copy(), planner.fold(ids))
             }
-            Bound::IsNull(is_null) => column.copy().null_test(*is_null),
+            Bound::IsNull(is_null) => id.copy().null_test(*is_null),
         })
     }
 
-    fn value(&self, value: &Value<Node<'p>>) -> Option<Node<'p>> {
-        let (extension, planner) = (self.recogniser.extension()?, self.recogniser.table.planner);
-        let all =
-            |values: &[_]| values.iter().map(|one| self.value(one)).collect::<Option<Vec<_>>>();
+    fn value(&self, extension: Extension<'p>, value: &Value<Node<'p>>) -> Option<Node<'p>> {
+        let planner = self.recogniser.0.planner;
+        let all = |values: &[_]| {
+            values.iter().map(|one| self.value(extension, one)).collect::<Option<Vec<_>>>()
+        };
         Some(match value {
             Value::Written(operand) => self.operand(*operand)?,
-            Value::Id(id) => extension.constant(*id),
+            Value::Id(id) => extension.constant(Some(*id)),
             Value::Boolean(flag) => planner.boolean(*flag),
             Value::Integer(number) => planner.integer(*number),
             Value::Steps(steps) => {
@@ -140,7 +143,7 @@ impl<'p> Deriver<'p> {
                 planner.text_array(&words)
             }
             Value::Call(helper, arguments) => {
-                Node::call_of(helpers::find(extension, *helper)?, &all(arguments)?)
+                Node::call_of(helpers::find(&extension, *helper)?, &all(arguments)?)
             }
             Value::Least(values) | Value::Greatest(values) => {
                 let values = all(values)?;
@@ -154,6 +157,14 @@ impl<'p> Deriver<'p> {
     fn operand(&self, written: Node<'p>) -> Option<Node<'p>> {
         self.recogniser.is_operand(written).then_some(written)
     }
+}
+
+/// The usual limit, for a constant `timestamptz`, without the cost of having the server compute it.
+fn known_limit(limit: &Value<Node>) -> Option<Option<ObjectId>> {
+    let Value::Call(Helper::Time(side, _), arguments) = limit else { return None };
+    let [Value::Written(time), Value::Boolean(inclusive)] = arguments[..] else { return None };
+    let bound = if *side == Side::Lower { Instant::lower_bound } else { Instant::upper_bound };
+    Some(bound(time.constant_instant()?, inclusive))
 }
 
 /// Even an arm of one condition is an AND, which keeps PostgreSQL 18 from merging arms into a list.

@@ -67,6 +67,10 @@ impl hooks::Hooks for Ids {
         }
     }
 
+    fn needs_statistics(table: Relation) -> bool {
+        statistics::are_needed(table)
+    }
+
     fn summarize<'p>(table: Relation<'p>, expression: Node<'p>) -> Option<Summary> {
         statistics::summarize(table, expression)
     }

@@ -35,7 +35,7 @@ pub fn of_partitions(table: Relation) -> Vec<(List, bool)> {
     orders_by_time(table, &keys[..keys.len().min(1)])
 }
 
-/// The useful orders that the planner does not see in those columns, and whether each is backward.
+/// The useful orders by time that those columns give, and whether each is backward.
 fn orders_by_time<'p>(table: Relation<'p>, columns: &[SortColumn<'p>]) -> Vec<(List<'p>, bool)> {
     let mut orders = Vec::new();
     for (position, column) in columns.iter().enumerate() {
@@ -45,11 +45,11 @@ fn orders_by_time<'p>(table: Relation<'p>, columns: &[SortColumn<'p>]) -> Vec<(L
         };
         let mut with_time = columns.to_vec();
         with_time.insert(position, column.of_time(time));
-        for is_backward in [false, true] {
-            let pathkeys = table.pathkeys(&with_time, is_backward);
-            if pathkeys.len() > 0 && !pathkeys.is_prefix_of(table.pathkeys(columns, is_backward)) {
-                orders.push((pathkeys, is_backward));
-            }
+        let forward = table.pathkeys(&with_time, false);
+        if forward.sorts_by_a_time() {
+            let both = [(forward, false), (table.pathkeys(&with_time, true), true)];
+            let useful = both.map(|(pathkeys, is_backward)| (table.useful(pathkeys), is_backward));
+            orders.extend(useful.into_iter().filter(|(pathkeys, _)| pathkeys.sorts_by_a_time()));
         }
     }
     orders

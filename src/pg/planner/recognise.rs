@@ -5,56 +5,48 @@ use super::steps;
 use crate::decide::condition::{Kind, Operand, Subject, Test};
 use crate::id::range::Comparison;
 use crate::pg::fields::objectid_timestamp;
-use crate::pg::fmgr::Code;
 use crate::pg::patterns::{objectid_ilike, objectid_like};
 use pgrx::pg_sys::{self, Oid};
-use std::cell::OnceCell;
 
-pub struct Recogniser<'p> {
-    pub table: Relation<'p>,
-    /// Found through the first column of ids that is met.
-    extension: OnceCell<Extension<'p>>,
+#[derive(Clone, Copy)]
+pub struct Recogniser<'p>(pub Relation<'p>);
+
+/// A column of ids, and the extension that its type belongs to.
+#[derive(Clone, Copy)]
+pub struct IdColumn<'p> {
+    /// Of type `objectid`: a column of a domain comes relabelled.
+    pub id: Node<'p>,
+    pub extension: Extension<'p>,
 }
 
 /// An expression of a column of ids.
 pub struct OfId<'p> {
-    /// Of type `objectid`: a column of a domain comes relabelled.
-    pub column: Node<'p>,
+    pub column: IdColumn<'p>,
     pub subject: Subject<Node<'p>>,
 }
 
 type Condition<'p> = (OfId<'p>, Test<Node<'p>>);
 
 impl<'p> Recogniser<'p> {
-    pub fn new(table: Relation<'p>) -> Self {
-        Self { table, extension: OnceCell::new() }
-    }
-
-    /// `None` until something has been recognised.
-    pub fn extension(&self) -> Option<&Extension<'p>> {
-        self.extension.get()
-    }
-
-    pub fn id_column(&self, node: Node<'p>) -> Option<Node<'p>> {
-        node.column().filter(|&(table, _)| table == self.table.position())?;
-        if self.extension().is_none() {
-            let found = Extension::of_type(self.table.planner, node.unlabelled().sql_type())?;
-            self.extension.get_or_init(|| found);
-        }
-        self.extension()?.id_column(node)
+    pub fn id_column(&self, node: Node<'p>) -> Option<IdColumn<'p>> {
+        node.column().filter(|&(table, _)| table == self.0.position())?;
+        let column = node.unlabelled();
+        let extension = Extension::of_type(self.0.planner, column.sql_type())?;
+        Some(IdColumn { id: column.labelled(extension.id_type()), extension })
     }
 
     pub fn subject(&self, node: Node<'p>) -> Option<OfId<'p>> {
         if let Some(printed) = node.printed() {
             return Some(OfId { column: self.id_column(printed)?, subject: Subject::Text });
         }
-        let (call, steps) = steps::unwrap(self.table.planner, node);
+        let (call, steps) = steps::unwrap(self.0.planner, node);
         let (function, arguments) =
             call.call().filter(|(function, _)| !catalog::is_built_in(*function))?;
         let column = self.id_column(arguments.get(0)?)?;
-        // An index scan may never make the call, so it must not get round a missing privilege.
-        (Code::of(function).is(objectid_timestamp) && self.extension()?.permits(function))
-            .then_some(OfId { column, subject: Subject::Time(steps) })
+        column.extension.is(function, objectid_timestamp).then_some(())?;
+        // An index scan may never make the call, but must not get round a missing privilege.
+        self.0.planner.depend_on(function);
+        column.extension.permits(function).then_some(OfId { column, subject: Subject::Time(steps) })
     }
 
     pub fn condition(&self, condition: Node<'p>) -> Option<Condition<'p>> {
@@ -98,8 +90,9 @@ impl<'p> Recogniser<'p> {
     ) -> Option<Condition<'p>> {
         let of_id = self.subject(own.get(0)?)?;
         let comparison = oriented(catalog::built_in_comparison(first)?, is_commuted);
-        let has_id_second = self.id_column(own.get(1)?).is_some_and(|id| id.equals(of_id.column))
-            && self.extension()?.comparison(second).is_some();
+        let has_id_second =
+            self.id_column(own.get(1)?).is_some_and(|c| c.id.equals(of_id.column.id))
+                && of_id.column.extension.comparison(second).is_some();
         let id = other.get(1).filter(|&id| has_id_second && self.is_operand(id));
         Some((of_id, Test::Row { comparison, operand: operand(other.get(0)?)?, id }))
     }
@@ -114,16 +107,15 @@ impl<'p> Recogniser<'p> {
     ) -> Option<Condition<'p>> {
         let pattern = pattern.constant_text().filter(|_| !catalog::is_built_in(operator))?;
         let column = self.id_column(id)?;
-        let code = Code::of(catalog::operator_function(operator));
-        let test = Test::Like { pattern: pattern.into(), ignores_case: code.is(objectid_ilike) };
-        ((code.is(objectid_like) || code.is(objectid_ilike))
-            && catalog::is_deterministic(collation))
-        .then_some((OfId { column, subject: Subject::Text }, test))
+        let is = |code| column.extension.is(catalog::operator_function(operator), code);
+        let test = Test::Like { pattern: pattern.into(), ignores_case: is(objectid_ilike) };
+        ((is(objectid_like) || is(objectid_ilike)) && catalog::is_deterministic(collation))
+            .then_some((OfId { column, subject: Subject::Text }, test))
     }
 
     /// Whether an index scan can compute it once, before it reads the table.
     pub fn is_operand(&self, node: Node<'p>) -> bool {
-        node.is_repeatable() && !self.table.is_read_by(node)
+        node.is_repeatable() && !self.0.is_read_by(node)
     }
 }
 

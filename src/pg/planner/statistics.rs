@@ -1,6 +1,6 @@
 //! Gives an id's time and text the statistics that a column would have, from those of the id.
 
-use super::recognise::Recogniser;
+use super::recognise::{IdColumn, Recogniser};
 use super::server::{Node, Relation, StandIn, Summary, Variable};
 use crate::id::ObjectId;
 use crate::id::seconds::Seconds;
@@ -9,12 +9,15 @@ use crate::pg::fields::objectid_timestamp;
 
 /// `None` if the table has no column of ids.
 pub fn add_stand_in(table: Relation) -> Option<StandIn> {
-    let recogniser = Recogniser::new(table);
+    let recogniser = Recogniser(table);
     let mut expressions = Vec::new();
     for column in table.columns_of_length(ObjectId::LEN) {
-        if let Some((id, extension)) = recogniser.id_column(column).zip(recogniser.extension()) {
-            let time =
-                extension.function(c"objectid_timestamp", &[extension.id_type], objectid_timestamp);
+        if let Some(IdColumn { id, extension }) = recogniser.id_column(column) {
+            let time = extension.function(
+                c"objectid_timestamp",
+                &[extension.id_type()],
+                objectid_timestamp,
+            );
             expressions.extend(time.map(|function| Node::call_of(function, &[id])));
             expressions.push(column.cast_to_text());
         }
@@ -27,6 +30,12 @@ pub fn time_of<'p>(table: Relation<'p>, column: Node<'p>) -> Option<Node<'p>> {
     let column = column.column()?;
     let is_its_time = |time: &Node| argument(*time).is_some_and(|id| id.column() == Some(column));
     table.stand_in()?.expressions().iter().find(is_its_time)
+}
+
+/// The first estimate of a table's rows is soon replaced by that of the bounds. Only the costs of
+/// a join can depend on it meanwhile, so other queries are spared the work.
+pub fn are_needed(table: Relation) -> bool {
+    table.has_rows() || table.planner.has_joins() || !table.is_scanned()
 }
 
 pub fn summarize<'p>(table: Relation<'p>, expression: Node<'p>) -> Option<Summary> {

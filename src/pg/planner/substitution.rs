@@ -20,7 +20,7 @@ impl<'p> Substitution<'p> {
     /// Finds a substitute for a written condition, and returns whether there is one.
     pub fn learn(&mut self, written: Node<'p>) -> bool {
         let Some(derived) = self.deriver.derive(written.clause()) else { return false };
-        let planner = self.deriver.recogniser.table.planner;
+        let planner = self.deriver.recogniser.0.planner;
         let restriction = |condition: Node<'p>| condition.restriction_like(planner, written);
         let mut substitute: Vec<_> = derived.conditions.into_iter().map(restriction).collect();
         substitute.iter().for_each(|&condition| self.cache_selectivities(condition));

@@ -50,8 +50,13 @@ impl<'p> Node<'p> {
         })
     }
 
-    pub(super) fn id(sql_type: Oid, id: ObjectId) -> Self {
-        Self::constant(sql_type, allocated(id).into())
+    pub(super) fn id(sql_type: Oid, id: Option<ObjectId>) -> Self {
+        let (value, length) =
+            (id.map_or(Datum::null(), |id| allocated(id).into()), ObjectId::LEN as i32);
+        // SAFETY: the value has that length, and is passed by reference.
+        Self::new(unsafe {
+            pg_sys::makeConst(sql_type, -1, InvalidOid, length, value, id.is_none(), false)
+        })
     }
 
     pub fn and(conditions: &[Self]) -> Self {
@@ -161,7 +166,7 @@ impl<'p> Node<'p> {
     }
 
     /// As a value of `base`, which is its own type or the base of its domain.
-    pub(super) fn labelled(self, base: Oid) -> Self {
+    pub fn labelled(self, base: Oid) -> Self {
         if self.sql_type() == base {
             return self;
         }

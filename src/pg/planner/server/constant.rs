@@ -5,6 +5,7 @@ use super::{List, Node};
 use crate::decide::calendar::Unit;
 use crate::decide::step::Interval;
 use crate::id::ObjectId;
+use crate::id::time::Instant;
 use crate::pg::fmgr::Arg;
 use pgrx::pg_sys::{self, Datum, InvalidOid, Oid};
 
@@ -26,6 +27,10 @@ impl<'p> Node<'p> {
             self.read::<pg_sys::Const>().filter(|c| c.constlen == ObjectId::LEN as i32)?;
         // SAFETY: a value of that length is passed by reference.
         Some((!constant.constisnull).then(|| unsafe { ObjectId::from_datum(constant.constvalue) }))
+    }
+
+    pub fn constant_instant(self) -> Option<Instant> {
+        self.value_of(pg_sys::TIMESTAMPTZOID).map(|datum| Instant(datum.value() as i64))
     }
 
     pub fn constant_integer(self) -> Option<i32> {

@@ -15,6 +15,8 @@ use std::sync::OnceLock;
 pub trait Hooks {
     /// For each table of a query that asks for an id's time or text, before it has conditions.
     fn table_opened(table: Relation);
+    /// Whether the statistics of a table's stand-in are worth making yet.
+    fn needs_statistics(table: Relation) -> bool;
     /// For an expression of a table's stand-in, the first time that its statistics are wanted.
     fn summarize<'p>(table: Relation<'p>, expression: Node<'p>) -> Option<Summary>;
     /// For each relation that has indexes or a stand-in, once the planner has made its paths.
@@ -39,6 +41,7 @@ thread_local! {
 }
 
 pub fn install<H: Hooks>() {
+    super::memo::watch_catalogs();
     // SAFETY: libraries are loaded on the one thread that reads the hooks.
     PREVIOUS.get_or_init(|| unsafe {
         Previous {
@@ -125,6 +128,7 @@ unsafe extern "C-unwind" fn on_statistics<H: Hooks>(
             && guarded(|| {
                 let table = Relation::new(Planner::new(root), (*answer).rel);
                 let summarize = |expression| H::summarize(table, expression);
+                let summarize = H::needs_statistics(table).then_some(summarize);
                 let column = column as usize - 1;
                 table
                     .stand_in()

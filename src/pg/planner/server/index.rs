@@ -110,7 +110,15 @@ impl<'p> Relation<'p> {
         unsafe { pg_sys::has_useful_pathkeys(self.planner.0, self.rel) }
     }
 
-    /// The pathkeys of rows that are sorted by those columns, as far as the query can use them.
+    /// As many of the pathkeys as the query can use.
+    pub fn useful(self, pathkeys: List<'p>) -> List<'p> {
+        // SAFETY: it reads a list of pathkeys.
+        List::new(unsafe {
+            pg_sys::truncate_useless_pathkeys(self.planner.0, self.rel, pathkeys.0)
+        })
+    }
+
+    /// The pathkeys of rows that are sorted by those columns, as far as the query mentions them.
     pub fn pathkeys(self, columns: &[SortColumn<'p>], is_backward: bool) -> List<'p> {
         fn each<'p, T>(columns: &[SortColumn<'p>], field: fn(&SortColumn<'p>) -> T) -> Vec<T> {
             columns.iter().map(field).collect()
@@ -147,8 +155,7 @@ impl<'p> Relation<'p> {
                 nulls_first: nulls_first.as_mut_ptr(),
                 ..Default::default()
             };
-            let keys = pg_sys::build_index_pathkeys(self.planner.0, &mut index, direction);
-            List::new(pg_sys::truncate_useless_pathkeys(self.planner.0, self.rel, keys))
+            List::new(pg_sys::build_index_pathkeys(self.planner.0, &mut index, direction))
         }
     }
 }
@@ -157,6 +164,12 @@ impl<'p> List<'p> {
     /// For pathkeys: whether rows in the other order are in this one too.
     pub fn is_prefix_of(self, other: Self) -> bool {
         self.iter().enumerate().all(|(position, key)| other.get(position) == Some(key))
+    }
+
+    /// For pathkeys: whether one of them is a time.
+    pub fn sorts_by_a_time(self) -> bool {
+        let mut keys = self.iter().filter_map(Node::read::<pg_sys::PathKey>);
+        keys.any(|key| key.pk_opfamily == catalog::TIME_FAMILY)
     }
 
     /// For conditions: whether every row that meets the others is proved to meet these.

@@ -72,6 +72,7 @@ tagged! {
     NullTest = T_NullTest,
     OpExpr = T_OpExpr,
     ParamPathInfo = T_ParamPathInfo,
+    PathKey = T_PathKey,
     PlanInvalItem = T_PlanInvalItem,
     RangeTblRef = T_RangeTblRef,
     RelabelType = T_RelabelType,
@@ -169,7 +170,8 @@ impl<'p> Node<'p> {
 
     pub fn sql_type(self) -> Oid {
         // SAFETY: it reads a live node, and raises an error if that is no expression.
-        unsafe { pg_sys::exprType(self.0) }
+        self.read::<pg_sys::Var>()
+            .map_or_else(|| unsafe { pg_sys::exprType(self.0) }, |var| var.vartype)
     }
 
     pub fn equals(self, other: Self) -> bool {

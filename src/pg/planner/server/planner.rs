@@ -1,7 +1,6 @@
 //! The query level being planned.
 
 use super::{List, Node, Relation};
-use crate::pg::compat;
 use crate::pg::fmgr::Arg;
 use pgrx::pg_sys::{self, Datum, JoinType, Oid, PlannerInfo};
 use std::marker::PhantomData;
@@ -65,16 +64,15 @@ impl<'p> Planner<'p> {
         unsafe { pg_sys::clauselist_selectivity(self.0, conditions.0, table, inner, null_mut()) }
     }
 
-    /// Whether the user may run the function. A cached plan is made again if that can have changed.
-    pub(super) fn may_execute(self, function: Oid) -> bool {
+    /// Has a cached plan made again if the function changes, even though the plan does not call it.
+    pub fn depend_on(self, function: Oid) {
         // SAFETY: every query level has the state that all levels share.
-        unsafe {
-            pg_sys::record_plan_function_dependency(self.0, function);
-            if compat::may_execute(function, compat::PUBLIC) {
-                return true;
-            }
-            (*(*self.0).glob).dependsOnRole = true;
-            compat::may_execute(function, pg_sys::GetUserId())
-        }
+        unsafe { pg_sys::record_plan_function_dependency(self.0, function) };
+    }
+
+    /// Whether the query level joins any tables.
+    pub fn has_joins(self) -> bool {
+        // SAFETY: it reads a set of the planner's.
+        unsafe { pg_sys::bms_num_members((*self.0).all_baserels) > 1 }
     }
 }

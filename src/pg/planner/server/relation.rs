@@ -137,6 +137,11 @@ impl<'p> Relation<'p> {
         self.planner.selectivity(List::of(&[condition]), self.position())
     }
 
+    /// False until the planner has estimated its restrictions.
+    pub fn has_rows(self) -> bool {
+        self.info().rows > 0.0
+    }
+
     pub fn estimate_rows(self) -> f64 {
         let share = self.planner.selectivity(self.restrictions(), 0);
         // SAFETY: it takes no pointer.

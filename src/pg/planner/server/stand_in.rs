@@ -157,7 +157,7 @@ impl<'p> StandIn<'p> {
         index: Oid,
         column: usize,
         answer: &mut VariableStatData,
-        summarize: impl FnOnce(Node<'p>) -> Option<Summary>,
+        summarize: Option<impl FnOnce(Node<'p>) -> Option<Summary>>,
     ) -> bool {
         // SAFETY: the column is one of the entry's. The row is kept where the entry is, because
         // the current context may be the short-lived one of the genetic optimizer.
@@ -168,7 +168,7 @@ impl<'p> StandIn<'p> {
                 return false;
             };
             let known = (*self.entry).statistics.add(column);
-            if (*known).is_none() {
+            if let Some(summarize) = summarize.filter(|_| (*known).is_none()) {
                 let summary = summarize(expression);
                 let previous =
                     pg_sys::MemoryContextSwitchTo((*self.relation.planner.0).planner_cxt);

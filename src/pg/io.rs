@@ -1,9 +1,8 @@
 //! Text and binary input and output.
 
 use super::fmgr::{Cstring, Error, Result, Varlena};
-use crate::id::ObjectId;
-use crate::id::binary::{self, BinaryError};
 use crate::id::text::{self, HEX_LEN, Lookalike, ParseError};
+use crate::id::{ObjectId, binary};
 use pgrx::PgSqlErrorCode::*;
 use pgrx::pg_sys::{self, StringInfoData};
 use std::ffi::CStr;
@@ -25,17 +24,7 @@ sql_functions! {
         message.cursor = message.len;
         // SAFETY: the buffer holds `len` bytes, and the cursor is never past them.
         let bytes = unsafe { std::slice::from_raw_parts(message.data.add(start).cast(), end - start) };
-        binary::parse(bytes).map_err(|cause| {
-            // The bytes may be in no encoding at all, so they are not quoted.
-            let detail = match cause {
-                BinaryError::NotHex { offset } => format!("Byte {} of 24 is no hex digit.", offset + 1),
-                BinaryError::Length { found } => {
-                    format!("Expected 12 bytes or 24 hex digits, but found {found} bytes.")
-                }
-            };
-            Error::new(ERRCODE_INVALID_BINARY_REPRESENTATION, "invalid binary value for type objectid")
-                .detail(detail)
-        })
+        binary::parse(bytes).map_err(|cause| binary_error(bytes.len(), cause))
     }
 
     fn objectid_send(id: &ObjectId) -> Varlena<{ ObjectId::LEN }> {
@@ -58,17 +47,8 @@ pub fn parse(input: &[u8]) -> Result<ObjectId> {
 }
 
 #[cold]
-fn syntax_error(input: &[u8], cause: ParseError) -> Error {
+pub fn syntax_error(input: &[u8], cause: ParseError) -> Error {
     let message = [b"invalid input syntax for type objectid: ", &*quoted(input)].concat();
-    let detail = match cause {
-        ParseError::Length { found } => {
-            format!("Expected 24 hex digits, but found {found}.").into()
-        }
-        ParseError::Unexpected { offset, expected } => {
-            let start = format!("Expected {expected} at position {}, but found ", offset + 1);
-            [start.as_bytes(), &first_character(&input[offset..]), b"."].concat()
-        }
-    };
     let hint = Lookalike::of(input).map(|lookalike| match lookalike {
         Lookalike::Empty => c"Use NULL for a missing id.",
         Lookalike::Uuid => {
@@ -81,7 +61,35 @@ fn syntax_error(input: &[u8], cause: ParseError) -> Error {
             c"Twelve characters are not read as twelve bytes. Cast raw bytes from bytea."
         }
     });
-    Error::new(ERRCODE_INVALID_TEXT_REPRESENTATION, message).detail(detail).hint(hint)
+    Error::new(ERRCODE_INVALID_TEXT_REPRESENTATION, message)
+        .detail(explanation(input, cause))
+        .hint(hint)
+}
+
+/// A sentence on why `input` is no id.
+pub fn explanation(input: &[u8], cause: ParseError) -> Vec<u8> {
+    match cause {
+        ParseError::Length { found } => {
+            format!("Expected 24 hex digits, but found {found}.").into()
+        }
+        ParseError::Unexpected { offset, expected } => {
+            let start = format!("Expected {expected} at position {}, but found ", offset + 1);
+            [start.as_bytes(), &first_character(&input[offset..]), b"."].concat()
+        }
+    }
+}
+
+/// The bytes may be in no encoding at all, so they are not quoted.
+#[cold]
+fn binary_error(len: usize, cause: ParseError) -> Error {
+    Error::new(ERRCODE_INVALID_BINARY_REPRESENTATION, "invalid binary value for type objectid")
+        .detail(format!("Expected 12 bytes or an id's text, but found {len} bytes."))
+        .detail(match cause {
+            ParseError::Length { found } => format!("As text, it has {found} hex digits, not 24."),
+            ParseError::Unexpected { offset, expected } => {
+                format!("As text, it needs {expected} at byte {}.", offset + 1)
+            }
+        })
 }
 
 /// A user's text for an error message, in quotes and cut short.

@@ -1,3 +1,4 @@
+import json
 import random
 
 import psycopg
@@ -10,17 +11,24 @@ def send_binary(db, value):
     return db.pgconn.exec_params(b"SELECT $1::objectid", [value], param_formats=[1])
 
 
-@pytest.mark.parametrize("value", [bytes.fromhex(H), H.encode(), H.upper().encode()])
-def test_twelve_bytes_or_24_digits_are_an_id(db, value):
-    assert send_binary(db, value).get_value(0, 0) == H.encode()
+@pytest.mark.parametrize("value", [bytes.fromhex(H), b"abcdefabcdef", b"ObjectId('')"])
+def test_twelve_bytes_are_the_id_even_if_they_look_like_text(db, value):
+    assert send_binary(db, value).get_value(0, 0) == value.hex().encode()
+
+
+def test_any_other_length_is_read_as_text(db):
+    forms = [H, H.upper(), f" {H}\r\n", f'"{H}"', f'ObjectID("{H}")', f"new ObjectId('{H}')"]
+    for text in [*forms, json.dumps({"$oid": H}), str({"$oid": H})]:
+        assert send_binary(db, text.encode()).get_value(0, 0) == H.encode(), text
 
 
 @pytest.mark.parametrize(
     ("value", "detail"),
     [
         *[(b"a" * length, f"found {length} bytes") for length in [0, 11, 13, 16, 23, 25, 100_000]],
-        (H[:5].encode() + b"\xff" * 19, "Byte 6 of 24"),
-        (f'"{H}"'.encode(), "found 26 bytes"),
+        (H[:5].encode() + b"\xff" * 19, "a hex digit at byte 6"),
+        (f'"{H[1:]}"'.encode(), "23 hex digits, not 24"),
+        (H.encode() + b"\0", "the end of the value at byte 25"),
     ],
     ids=lambda case: case if isinstance(case, str) else "",
 )

@@ -1,9 +1,12 @@
 //! The full grammar. White space may stand between tokens, and a quoted id is one token.
 //!
 //! ```text
-//! id   = H | 'H' | "H" | call | new call | BSON :: call | { "$oid" : "H" }
+//! id   = H | 'H' | "H" | call | new call | BSON :: call | { "$oid" : "H" } | { '$oid' : 'H' }
 //! call = ObjectId ( H | 'H' | "H" )        only a call on its own may leave out the quotes
 //! ```
+//!
+//! The grammar is closed. `objectid_is_valid` and `objectid_try_parse` are immutable, so a new form
+//! would make every index on them wrong.
 
 use super::{ParseError, from_hex};
 use crate::id::ObjectId;
@@ -24,11 +27,7 @@ struct Scanner<'a> {
 impl Scanner<'_> {
     fn id(&mut self) -> Result<ObjectId, ParseError> {
         if self.accept("{") {
-            self.expect("\"$oid\"", "\"$oid\" in double quotes")?;
-            self.expect(":", "a colon")?;
-            self.expect("\"", "a double quote")?;
-            let id = self.digits_until(b'"')?;
-            self.expect("}", "a closing brace").map(|()| id)
+            self.oid_member()
         } else if self.accept_new() {
             self.prefixed_call()
         } else if self.accept("BSON") {
@@ -39,6 +38,21 @@ impl Scanner<'_> {
         } else {
             self.quoted_or_bare()
         }
+    }
+
+    /// In JSON's quotes or in Python's, but not in a mix of them.
+    fn oid_member(&mut self) -> Result<ObjectId, ParseError> {
+        let (quote, description) = if self.accept("\"$oid\"") {
+            ("\"", "a double quote")
+        } else if self.accept("'$oid'") {
+            ("'", "a single quote")
+        } else {
+            return Err(self.unexpected("\"$oid\" in quotes"));
+        };
+        self.expect(":", "a colon")?;
+        self.expect(quote, description)?;
+        let id = self.digits_until(quote.as_bytes()[0])?;
+        self.expect("}", "a closing brace").map(|()| id)
     }
 
     fn prefixed_call(&mut self) -> Result<ObjectId, ParseError> {

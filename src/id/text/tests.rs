@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 const H: &str = "507f1f77bcf86cd799439011";
 
 /// `#` stands for the digits, and `_` for a place where white space may stand.
-const FORMS: [&str; 11] = [
+const FORMS: [&str; 12] = [
     "_#_",
     "_ObjectId_(_#_)_",
     "_ObjectId_(_'#'_)_",
@@ -18,6 +18,7 @@ const FORMS: [&str; 11] = [
     "_\"#\"_",
     "_'#'_",
     "_{_\"$oid\"_:_\"#\"_}_",
+    "_{_'$oid'_:_'#'_}_",
 ];
 
 fn fault(template: &str) -> ParseError {
@@ -100,7 +101,10 @@ fn errors_name_the_place() {
         ("# x", 25, "the end of the value"),
         ("'#\"", 25, "the closing quote"),
         ("ObjectId(#", 33, "a closing parenthesis"),
-        ("{\"$OID\":\"#\"}", 1, "\"$oid\" in double quotes"),
+        ("{\"$OID\":\"#\"}", 1, "\"$oid\" in quotes"),
+        ("{'$oid\":'#'}", 1, "\"$oid\" in quotes"),
+        ("{'$oid':\"#\"}", 8, "a single quote"),
+        ("{\"$oid\":'#'}", 8, "a double quote"),
         ("{\"$oid\":\"#\",\"a\":1}", 34, "a closing brace"),
     ] {
         assert_eq!(fault(text), ParseError::Unexpected { offset, expected }, "{text}");

@@ -16,7 +16,8 @@ FROM (VALUES
     ('"507f1f77bcf86cd799439011"'),
     ($$'507f1f77bcf86cd799439011'$$),
     ('{"$oid":"507f1f77bcf86cd799439011"}'),
-    ('{ "$oid" : "507f1f77bcf86cd799439011" }')
+    ('{ "$oid" : "507f1f77bcf86cd799439011" }'),
+    ($${'$oid': '507f1f77bcf86cd799439011'}$$)
 ) AS forms (form);
 
 SELECT E'\t507f1f77bcf86cd799439011\r\n'::objectid AS in_white_space,

@@ -6,6 +6,7 @@ pub mod abbreviation;
 pub mod binary;
 pub mod day;
 pub mod distribution;
+pub mod ejson;
 pub mod generator;
 pub mod range;
 pub mod text;

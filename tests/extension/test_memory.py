@@ -10,12 +10,15 @@ CALLS = int(os.environ.get("OBJECTID_CALLS", 200_000))
 # The smallest leak, 16 bytes a call, is six times this.
 SLACK = 512 * 1024
 
-SAMPLE = """
+DOCUMENT = """{"a": [{"$oid": "507f1f77bcf86cd799439011"}, {"$date": 0}, {"$numberDouble": "1.5"},
+    {"$date": "2024-03-01T10:00:00+0100"}, {"$binary": {"base64": "AP8=", "subType": "00"}}]}"""
+SAMPLE = f"""
     CREATE TABLE sample AS
     SELECT id, id::text AS text, id::char(24) AS char, id::name AS name, id::bytea AS bytes,
            objectid_to_ejson(id) AS json, jsonb_build_array(id) AS list,
            objectid_to_uuid(id) AS uuid, now() AS time, localtimestamp AS local,
-           current_date AS day, tstzrange(now(), NULL) AS range
+           current_date AS day, tstzrange(now(), NULL) AS range,
+           '{DOCUMENT}'::jsonb AS document
     FROM objectid_generate() AS id"""
 EXPRESSIONS = [
     *[f"id {operator} id" for operator in ["=", "<>", "<", "<=", ">", ">="]],
@@ -35,6 +38,10 @@ EXPRESSIONS = [
         for side in ["lower", "upper"]
     ],
     "list::objectid[]",
+    "json::json::objectid",
+    "list::json::objectid[]",
+    "objectid_plain_json(document)",
+    *[f"objectid_try_parse({column})" for column in ["json", "document"]],
     "objectid_generate()",
     "objectid_hash_extended(id, 1)",
     "objectid_is_valid(text)",
@@ -63,7 +70,16 @@ def test_per_row_functions(db):
     assert {expression: size for expression, size in grown.items() if size > SLACK} == {}
 
 
-@pytest.mark.parametrize("value", ["'2024-03-01'", """'[{"$oid": 1}]'::jsonb->0"""])
+@pytest.mark.parametrize(
+    "value",
+    [
+        "'2024-03-01'",
+        """'[{"$oid": 1}]'::jsonb->0""",
+        r"""'"\u0000"'::json""",
+        f"""objectid_plain_json('[{DOCUMENT}, {{"b": [{{"$date": "soon"}}]}}]')""",
+    ],
+    ids=["text", "jsonb", "json", "document"],
+)
 def test_input_errors(db, value):
     # Each error ends a top-level statement, so PL/pgSQL's own bookkeeping is not measured.
     def fail(count):

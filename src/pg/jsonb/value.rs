@@ -1,21 +1,38 @@
-//! A safe view of a `jsonb` argument. pgrx's `JsonB` goes through text and needs UTF-8.
+//! A safe view of a `jsonb` or `json` argument. pgrx's `JsonB` goes through text and needs UTF-8.
 
-use crate::pg::fmgr::Arg;
-use pgrx::pg_sys::{self, Datum, JsonbContainer, JsonbValue, jbvType};
+use crate::id::ejson::{Member, View};
+use crate::pg::fmgr::{Arg, Function};
+use pgrx::pg_sys::JsonbIteratorToken::*;
+use pgrx::pg_sys::{self, Datum, FunctionCallInfo, JsonbContainer, JsonbValue, Oid, jbvType};
+use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
+
+// Unguarded, so only for reading an argument. pgrx's guard would re-encode the parser's errors as
+// UTF-8, and they quote the document in the server's encoding.
+unsafe extern "C-unwind" {
+    fn text_to_cstring(text: *const pg_sys::varlena) -> *mut c_char;
+    fn jsonb_in(fcinfo: FunctionCallInfo) -> Datum;
+    fn DirectFunctionCall1Coll(function: Function, collation: Oid, argument: Datum) -> Datum;
+}
 
 /// The argument, possibly still toasted.
 pub struct Jsonb(Datum);
 
+/// A `json` argument, which the server has parsed as it does for a cast to `jsonb`.
+pub struct JsonText(pub Jsonb);
+
 #[derive(Clone, Copy)]
 pub enum Json<'a> {
     Null,
-    Boolean,
-    Number,
+    Boolean(bool),
+    Number(Number<'a>),
     String(&'a [u8]),
     Array(Container<'a>),
     Object(Container<'a>),
 }
+
+#[derive(Clone, Copy)]
+pub struct Number<'a>(pg_sys::Numeric, PhantomData<&'a Jsonb>);
 
 #[derive(Clone, Copy)]
 pub struct Container<'a>(*mut JsonbContainer, PhantomData<&'a Jsonb>);
@@ -23,6 +40,16 @@ pub struct Container<'a>(*mut JsonbContainer, PhantomData<&'a Jsonb>);
 impl Arg for Jsonb {
     unsafe fn from_datum(datum: Datum) -> Self {
         Self(datum)
+    }
+}
+
+impl Arg for JsonText {
+    unsafe fn from_datum(datum: Datum) -> Self {
+        // SAFETY: a `json` is stored as a `text`, and `jsonb_in` takes one terminated string.
+        unsafe {
+            let text = text_to_cstring(datum.cast_mut_ptr());
+            Self(Jsonb(DirectFunctionCall1Coll(jsonb_in, Oid::INVALID, text.into())))
+        }
     }
 }
 
@@ -50,8 +77,8 @@ impl Json<'_> {
         unsafe {
             match value.type_ {
                 jbvType::jbvNull => Self::Null,
-                jbvType::jbvBool => Self::Boolean,
-                jbvType::jbvNumeric => Self::Number,
+                jbvType::jbvBool => Self::Boolean(value.val.boolean),
+                jbvType::jbvNumeric => Self::Number(Number(value.val.numeric, PhantomData)),
                 jbvType::jbvString => {
                     let text = value.val.string;
                     Self::String(std::slice::from_raw_parts(text.val.cast(), text.len as usize))
@@ -66,12 +93,35 @@ impl Json<'_> {
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Null => "null",
-            Self::Boolean => "boolean",
-            Self::Number => "numeric",
+            Self::Boolean(_) => "boolean",
+            Self::Number(_) => "numeric",
             Self::String(_) => "string",
             Self::Array(_) => "array",
             Self::Object(_) => "object",
         }
+    }
+}
+
+impl<'a> View<'a> for Json<'a> {
+    fn string(self) -> Option<&'a [u8]> {
+        if let Self::String(text) = self { Some(text) } else { None }
+    }
+
+    fn number(self) -> Option<String> {
+        let Self::Number(number) = self else { return None };
+        // SAFETY: it is a `numeric`, and the result is a terminated string.
+        let digits = unsafe { CStr::from_ptr(pg_sys::numeric_normalize(number.0)) };
+        Some(digits.to_string_lossy().into())
+    }
+
+    fn members(self) -> Option<Vec<Member<'a, Self>>> {
+        if let Self::Object(object) = self { Some(object.members()) } else { None }
+    }
+}
+
+impl Number<'_> {
+    pub fn as_ptr(self) -> pg_sys::Numeric {
+        self.0
     }
 }
 
@@ -98,9 +148,39 @@ impl<'a> Container<'a> {
     }
 
     pub fn elements(self) -> impl Iterator<Item = Json<'a>> {
-        // SAFETY: each index is in range, and a container that is no array raises an error.
-        (0..self.len()).map(move |index| unsafe {
-            Json::of(&*pg_sys::getIthJsonbValueFromContainer(self.0, index))
+        assert!(!self.is_object());
+        self.contents()
+    }
+
+    /// In the order in which `jsonb` keeps its keys.
+    pub fn members(self) -> Vec<Member<'a, Json<'a>>> {
+        assert!(self.is_object());
+        let mut members = Vec::with_capacity(self.len() as usize);
+        let mut contents = self.contents();
+        while let (Some(Json::String(key)), Some(value)) = (contents.next(), contents.next()) {
+            members.push((key, value));
+        }
+        members
+    }
+
+    /// An array's elements, or an object's keys and values in turn. It lets a query be cancelled.
+    fn contents(self) -> impl Iterator<Item = Json<'a>> {
+        // SAFETY: it points to a container.
+        let mut iterator = unsafe { pg_sys::JsonbIteratorInit(self.0) };
+        let mut value = JsonbValue::default();
+        std::iter::from_fn(move || {
+            pgrx::check_for_interrupts!();
+            loop {
+                // SAFETY: the server frees the iterator at its end, and leaves a null that it
+                // accepts. It fills in `value` for the three tokens that read it.
+                unsafe {
+                    match pg_sys::JsonbIteratorNext(&mut iterator, &mut value, true) {
+                        WJB_BEGIN_ARRAY | WJB_BEGIN_OBJECT => continue,
+                        WJB_KEY | WJB_VALUE | WJB_ELEM => return Some(Json::of(&value)),
+                        _ => return None,
+                    }
+                }
+            }
         })
     }
 

@@ -1,0 +1,61 @@
+//! `$date`: milliseconds since 1970, in three spellings.
+
+use super::{Fault, Plain, Result, View, Wrapper, number, strings};
+use std::ops::Range;
+use time::format_description::StaticFormatDescription;
+use time::format_description::well_known::Rfc3339;
+use time::macros::{format_description, utc_datetime};
+use time::{OffsetDateTime, SignedDuration, UtcDateTime};
+
+/// The times that a `timestamptz` holds. Here the year 0 is 1 BC.
+const TIMESTAMPTZ: Range<UtcDateTime> =
+    utc_datetime!(-4713-11-24 0:00)..utc_datetime!(+294277-01-01 0:00);
+const OUT_OF_RANGE: Fault =
+    Fault::Range { limits: "A timestamptz holds times from 4714-11-24 BC to 294276-12-31." };
+
+/// What RFC 3339 leaves out: old mongoexport's offset `+0100`, and JavaScript's year `+010000`.
+const ISO_8601: StaticFormatDescription = format_description!(
+    version = 2,
+    "[year]-[month]-[day]T[hour]:[minute]:[second][optional [.[subsecond]]]\
+     [offset_hour sign:mandatory][optional [:]][offset_minute]"
+);
+
+pub fn plain<'a>(value: impl View<'a>) -> Result<'a, Plain<'a>> {
+    let time = UtcDateTime::UNIX_EPOCH.checked_add(since_1970(value)?);
+    let time = time.filter(|time| TIMESTAMPTZ.contains(time)).ok_or(OUT_OF_RANGE)?;
+    Ok(Plain::String(utc_text(time).into()))
+}
+
+fn since_1970<'a>(value: impl View<'a>) -> Result<'a, SignedDuration> {
+    if let Some(text) = value.string() {
+        let expected = "an ISO 8601 time with a zone, such as 2024-03-01T10:00:00Z";
+        let time = parse(text).ok_or(Fault::Syntax { found: text, expected })?;
+        return Ok(time - OffsetDateTime::UNIX_EPOCH);
+    }
+    let milliseconds = match value.number() {
+        Some(digits) if digits.contains('.') => Err(Fault::Shape),
+        Some(digits) => digits.parse().map_err(|_| OUT_OF_RANGE),
+        None => {
+            let [digits] = strings(&value.members().ok_or(Fault::Shape)?, [Wrapper::Long.key()])?;
+            number::integer(digits, OUT_OF_RANGE)
+        }
+    };
+    milliseconds.map(SignedDuration::milliseconds)
+}
+
+fn parse(text: &[u8]) -> Option<OffsetDateTime> {
+    let text = str::from_utf8(text).ok()?;
+    OffsetDateTime::parse(text, &Rfc3339)
+        .or_else(|_| OffsetDateTime::parse(&text.replace('Z', "+0000"), ISO_8601))
+        .ok()
+}
+
+/// As JavaScript's `toISOString`, whose fixed width sorts in time order. Years before 1 and after
+/// 9999 are in PostgreSQL's spelling, because it does not read a signed year.
+fn utc_text(time: UtcDateTime) -> String {
+    let (year, month, day) = time.to_calendar_date();
+    let (hour, minute, second, milli) = time.as_hms_milli();
+    let (year, era) = if year < 1 { (1 - year, " BC") } else { (year, "") };
+    let month = u8::from(month);
+    format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{milli:03}Z{era}")
+}

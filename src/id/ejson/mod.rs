@@ -1,0 +1,146 @@
+//! The wrappers of MongoDB's Extended JSON, and the plain values that PostgreSQL reads for them.
+//!
+//! An object that has a wrapper's key is either replaced or refused, never kept. So a result holds
+//! no wrapper, and a second pass changes nothing.
+
+mod binary;
+mod date;
+mod number;
+#[cfg(test)]
+mod serde_view;
+#[cfg(test)]
+mod tests;
+
+use super::text::{self, ParseError};
+
+/// An object's key and its value. Keys and strings are in the server's encoding.
+pub type Member<'a, V> = (&'a [u8], V);
+
+/// What the rules ask of a JSON value. Each answer is `None` for a value of another kind.
+pub trait View<'a>: Copy {
+    fn string(self) -> Option<&'a [u8]>;
+    /// In digits, with no exponent and no zeros at the end of a fraction.
+    fn number(self) -> Option<String>;
+    fn members(self) -> Option<Vec<Member<'a, Self>>>;
+}
+
+/// What stands in a wrapper's place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Plain<'a> {
+    Integer(i64),
+    /// Digits that `numeric` reads, and holds without rounding.
+    Number(&'a str),
+    /// ASCII, and so valid in every server encoding.
+    String(Vec<u8>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault<'a> {
+    /// The wrapper has other keys or kinds of value than its [`Wrapper::form`].
+    Shape,
+    Id {
+        found: &'a [u8],
+        cause: ParseError,
+    },
+    Syntax {
+        found: &'a [u8],
+        expected: &'static str,
+    },
+    Range {
+        limits: &'static str,
+    },
+}
+
+type Result<'a, T> = std::result::Result<T, Fault<'a>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrapper {
+    Id,
+    Date,
+    Int,
+    Long,
+    Double,
+    Decimal,
+    Uuid,
+    Binary,
+}
+
+impl Wrapper {
+    pub const ALL: [Self; 8] = {
+        use Wrapper::*;
+        [Id, Date, Int, Long, Double, Decimal, Uuid, Binary]
+    };
+
+    /// The wrapper that an object claims to be, if any.
+    pub fn of<V>(members: &[Member<V>]) -> Option<Self> {
+        let mut keys = members.iter().map(|(key, _)| key).filter(|key| key.starts_with(b"$"));
+        keys.find_map(|key| Self::ALL.into_iter().find(|wrapper| wrapper.key().as_bytes() == *key))
+    }
+
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Id => "$oid",
+            Self::Date => "$date",
+            Self::Int => "$numberInt",
+            Self::Long => "$numberLong",
+            Self::Double => "$numberDouble",
+            Self::Decimal => "$numberDecimal",
+            Self::Uuid => "$uuid",
+            Self::Binary => "$binary",
+        }
+    }
+
+    /// What the key's value must be, for an error message.
+    pub fn form(self) -> &'static str {
+        match self {
+            Self::Date => r#"a string, a whole number or {"$numberLong": "..."}"#,
+            Self::Binary => r#"{"base64": "...", "subType": "..."}"#,
+            _ => "a string",
+        }
+    }
+
+    /// The plain value for an object that claims to be this wrapper.
+    pub fn plain<'a, V: View<'a>>(self, members: &[Member<'a, V>]) -> Result<'a, Plain<'a>> {
+        let only_string = || strings(members, [self.key()]).map(|[text]| text);
+        match self {
+            Self::Id => id(only_string()?),
+            Self::Date => date::plain(exactly(members, [self.key()])?[0]),
+            Self::Int => number::int(only_string()?).map(Plain::Integer),
+            Self::Long => number::long(only_string()?).map(Plain::Integer),
+            Self::Double => number::double(only_string()?),
+            Self::Decimal => number::decimal(only_string()?),
+            Self::Uuid => binary::uuid(only_string()?),
+            Self::Binary => binary::plain(members),
+        }
+    }
+}
+
+fn id(text: &[u8]) -> Result<'_, Plain<'_>> {
+    let id = text::parse(text).map_err(|cause| Fault::Id { found: text, cause })?;
+    Ok(Plain::String(text::to_hex(&id).into()))
+}
+
+/// The values of an object that has these keys and no other.
+fn exactly<'a, V: View<'a>, const N: usize>(
+    members: &[Member<'a, V>],
+    keys: [&str; N],
+) -> Result<'a, [V; N]> {
+    let members: &[_; N] = members.try_into().map_err(|_| Fault::Shape)?;
+    let mut values = members.map(|(_, value)| value);
+    for (value, key) in values.iter_mut().zip(keys) {
+        *value = members.iter().find(|member| member.0 == key.as_bytes()).ok_or(Fault::Shape)?.1;
+    }
+    Ok(values)
+}
+
+/// As `exactly`, where every value is a string.
+fn strings<'a, V: View<'a>, const N: usize>(
+    members: &[Member<'a, V>],
+    keys: [&str; N],
+) -> Result<'a, [&'a [u8]; N]> {
+    let mut texts = [&[][..]; N];
+    for (text, value) in texts.iter_mut().zip(exactly(members, keys)?) {
+        *text = value.string().ok_or(Fault::Shape)?;
+    }
+    Ok(texts)
+}

@@ -1,0 +1,24 @@
+//! Stands in for `jsonb` in the tests and the fuzzer, which have no server.
+
+use crate::id::ejson::{Fault, Member, Plain, View, Wrapper};
+use serde_json::Value;
+
+impl<'a> View<'a> for &'a Value {
+    fn string(self) -> Option<&'a [u8]> {
+        self.as_str().map(str::as_bytes)
+    }
+
+    fn number(self) -> Option<String> {
+        self.as_i64().map(|whole| whole.to_string()).or(self.as_f64().map(|real| real.to_string()))
+    }
+
+    fn members(self) -> Option<Vec<Member<'a, Self>>> {
+        Some(self.as_object()?.iter().map(|(key, value)| (key.as_bytes(), value)).collect())
+    }
+}
+
+/// `None` if the value is no wrapper.
+pub fn plain(value: &Value) -> Option<Result<Plain<'_>, Fault<'_>>> {
+    let members = value.members()?;
+    Wrapper::of(&members).map(|wrapper| wrapper.plain(&members))
+}

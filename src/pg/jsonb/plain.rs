@@ -1,0 +1,107 @@
+//! `objectid_plain_json`: the walk through a document, and its errors. `id::ejson` has the rules.
+
+use super::draft::Draft;
+use super::value::{Json, Jsonb};
+use crate::id::ejson::{Fault, Wrapper};
+use crate::pg::fmgr::{Error, Result};
+use crate::pg::io::{self, quoted};
+use pgrx::PgSqlErrorCode::*;
+use pgrx::pg_sys::{self, Datum};
+
+sql_functions! {
+    fn objectid_plain_json(document: Jsonb) -> Result<Datum> {
+        plain(document.root()).map(Draft::finish).map_err(|bad| bad.error())
+    }
+}
+
+/// A wrapper that has no plain value, and where it stands.
+struct BadWrapper<'a> {
+    wrapper: Wrapper,
+    fault: Fault<'a>,
+    /// Innermost first. It is gathered on the way out, so a sound document pays nothing for it.
+    path: Vec<Step<'a>>,
+}
+
+enum Step<'a> {
+    Key(&'a [u8]),
+    Index(usize),
+}
+
+fn plain<'a>(json: Json<'a>) -> std::result::Result<Draft<'a>, Box<BadWrapper<'a>>> {
+    match json {
+        Json::Array(array) => {
+            check_stack_depth();
+            Draft::array(array, |i, element| {
+                plain(element).map_err(|bad| bad.under(Step::Index(i)))
+            })
+        }
+        Json::Object(object) => {
+            let members = object.members();
+            if let Some(wrapper) = Wrapper::of(&members) {
+                let refuse = |fault| Box::new(BadWrapper { wrapper, fault, path: Vec::new() });
+                return wrapper.plain(&members).map(Draft::plain).map_err(refuse);
+            }
+            check_stack_depth();
+            Draft::object(&members, |key, value| {
+                plain(value).map_err(|bad| bad.under(Step::Key(key)))
+            })
+        }
+        scalar => Ok(Draft::scalar(scalar)),
+    }
+}
+
+fn check_stack_depth() {
+    // SAFETY: it takes no arguments, and its error unwinds the walk.
+    unsafe { pg_sys::check_stack_depth() }
+}
+
+impl<'a> BadWrapper<'a> {
+    fn under(mut self: Box<Self>, step: Step<'a>) -> Box<Self> {
+        self.path.push(step);
+        self
+    }
+
+    #[cold]
+    fn error(&self) -> Error {
+        let key = self.wrapper.key();
+        let error = |code, problem| {
+            Error::new(
+                code,
+                [format!("{problem} {key} value at ").into(), self.jsonpath()].concat(),
+            )
+        };
+        let invalid = || error(ERRCODE_INVALID_TEXT_REPRESENTATION, "invalid");
+        match self.fault {
+            Fault::Shape => invalid()
+                .detail(format!("Expected only the key \"{key}\", with {}.", self.wrapper.form())),
+            Fault::Id { found, cause } => invalid()
+                .detail([b"The value is ", &*quoted(found), b"."].concat())
+                .detail(io::explanation(found, cause)),
+            Fault::Syntax { found, expected } => invalid().detail(
+                [b"Expected ", expected.as_bytes(), b", but found ", &quoted(found), b"."].concat(),
+            ),
+            Fault::Range { limits } => {
+                let code = match self.wrapper {
+                    Wrapper::Date => ERRCODE_DATETIME_FIELD_OVERFLOW,
+                    _ => ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
+                };
+                error(code, "out-of-range").detail(limits)
+            }
+        }
+    }
+
+    /// Such as `$."items"[2]."price"`, for `jsonb_path_query`. Long keys are cut short.
+    fn jsonpath(&self) -> Vec<u8> {
+        let steps = self.path.iter().rev().flat_map(|step| match step {
+            Step::Key(key) => [b".", &*quoted(&escaped(key))].concat(),
+            Step::Index(index) => format!("[{index}]").into(),
+        });
+        std::iter::once(b'$').chain(steps).collect()
+    }
+}
+
+/// In no server encoding is an ASCII byte part of another character, so bytes can be escaped.
+fn escaped(key: &[u8]) -> Vec<u8> {
+    let escape = |&byte| b"\"\\".contains(&byte).then_some(b'\\').into_iter().chain([byte]);
+    key.iter().flat_map(escape).collect()
+}

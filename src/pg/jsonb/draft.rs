@@ -1,66 +1,71 @@
 //! A `jsonb` under construction: the tree of `JsonbValue`s that the server serializes.
 //!
-//! The tree is in the call's memory context, so nothing here needs dropping.
+//! The tree is in the call's memory context, so nothing here needs dropping. Each node starts as
+//! JSON's null and is filled in where it stands, so the tree is valid at every step.
 
-use super::value::{Container, Json};
-use crate::id::ejson::{Member, Plain};
+use super::value::Json;
+use crate::id::ejson::Plain;
 use pgrx::pg_sys::{self, Datum, JsonbPair, JsonbValue, Oid, jbvType};
 use std::ffi::CString;
 use std::marker::PhantomData;
 
-/// It may point into the document that it was made from.
+/// It may point into the document that it is made from.
+#[derive(Default)]
+#[repr(transparent)]
 pub struct Draft<'a>(JsonbValue, PhantomData<Json<'a>>);
 
 impl<'a> Draft<'a> {
     /// `json` must not be an array or an object.
-    pub fn scalar(json: Json<'a>) -> Self {
+    pub fn set_scalar(&mut self, json: Json<'a>) {
         match json {
-            Json::Null => Self::new(jbvType::jbvNull, |_| ()),
-            Json::Boolean(truth) => Self::new(jbvType::jbvBool, |value| value.val.boolean = truth),
-            Json::Number(number) => Self::numeric(number.as_ptr()),
-            Json::String(text) => Self::string(text),
+            Json::Null => self.0.type_ = jbvType::jbvNull,
+            Json::Boolean(truth) => (self.0.type_, self.0.val.boolean) = (jbvType::jbvBool, truth),
+            Json::Number(number) => self.set_numeric(number.as_ptr()),
+            Json::String(text) => self.set_string(text),
             Json::Array(_) | Json::Object(_) => unreachable!("a container is no scalar"),
         }
     }
 
-    pub fn plain(plain: Plain) -> Self {
+    pub fn set_plain(&mut self, plain: Plain) {
         match plain {
             // SAFETY: it takes no pointer.
-            Plain::Integer(whole) => Self::numeric(unsafe { pg_sys::int64_to_numeric(whole) }),
-            Plain::Number(digits) => Self::numeric(parse_numeric(digits)),
-            Plain::String(text) => Self::string(allocate(text.len(), text.into_iter())),
+            Plain::Integer(whole) => self.set_numeric(unsafe { pg_sys::int64_to_numeric(whole) }),
+            Plain::Number(digits) => self.set_numeric(parse_numeric(digits)),
+            Plain::String(text) => {
+                // SAFETY: zeros are bytes.
+                let copy = unsafe { zeroed(text.len()) };
+                copy.copy_from_slice(&text);
+                self.set_string(copy);
+            }
         }
     }
 
-    /// The array with `convert` applied to each element and its index.
-    pub fn array<E>(
-        array: Container<'a>,
-        mut convert: impl FnMut(usize, Json<'a>) -> Result<Self, E>,
-    ) -> Result<Self, E> {
-        let elements = allocate(array.len() as usize, std::iter::repeat(JsonbValue::default()));
-        for ((index, element), slot) in array.elements().enumerate().zip(&mut *elements) {
-            *slot = convert(index, element)?.0;
-        }
-        Ok(Self::new(jbvType::jbvArray, |value| {
-            value.val.array.nElems = elements.len() as i32;
-            value.val.array.elems = elements.as_mut_ptr();
-        }))
+    /// Makes this an array, and returns its elements to fill in.
+    pub fn set_array(&mut self, len: usize) -> impl Iterator<Item = &mut Self> {
+        // SAFETY: a zeroed `JsonbValue` is a null.
+        let elements = unsafe { zeroed::<JsonbValue>(len) };
+        self.0.type_ = jbvType::jbvArray;
+        self.0.val.array.nElems = len as i32;
+        self.0.val.array.elems = elements.as_mut_ptr();
+        self.0.val.array.rawScalar = false;
+        elements.iter_mut().map(Self::of)
     }
 
-    /// The object with `convert` applied to each member's value. The keys are not sorted again, so
-    /// `members` must be in the order that [`Container::members`] gave.
-    pub fn object<E>(
-        members: &[Member<'a, Json<'a>>],
-        mut convert: impl FnMut(&'a [u8], Json<'a>) -> Result<Self, E>,
-    ) -> Result<Self, E> {
-        let pairs = allocate(members.len(), std::iter::repeat(JsonbPair::default()));
-        for (&(key, value), pair) in members.iter().zip(&mut *pairs) {
-            (pair.key, pair.value) = (Self::string(key).0, convert(key, value)?.0);
+    /// Makes this an object, and returns its values to fill in. The keys are not sorted again, so
+    /// they must be in the order in which a `jsonb` gave them.
+    pub fn set_object(
+        &mut self,
+        keys: impl ExactSizeIterator<Item = &'a [u8]>,
+    ) -> impl Iterator<Item = &mut Self> {
+        // SAFETY: a zeroed `JsonbPair` is two nulls.
+        let pairs = unsafe { zeroed::<JsonbPair>(keys.len()) };
+        for (pair, key) in pairs.iter_mut().zip(keys) {
+            Self::of(&mut pair.key).set_string(key);
         }
-        Ok(Self::new(jbvType::jbvObject, |value| {
-            value.val.object.nPairs = pairs.len() as i32;
-            value.val.object.pairs = pairs.as_mut_ptr();
-        }))
+        self.0.type_ = jbvType::jbvObject;
+        self.0.val.object.nPairs = pairs.len() as i32;
+        self.0.val.object.pairs = pairs.as_mut_ptr();
+        pairs.iter_mut().map(|pair| Self::of(&mut pair.value))
     }
 
     pub fn finish(mut self) -> Datum {
@@ -68,21 +73,19 @@ impl<'a> Draft<'a> {
         unsafe { pg_sys::JsonbValueToJsonb(&mut self.0).into() }
     }
 
-    fn string(text: &'a [u8]) -> Self {
-        Self::new(jbvType::jbvString, |value| {
-            value.val.string.len = text.len() as i32;
-            value.val.string.val = text.as_ptr().cast_mut().cast();
-        })
+    fn of(value: &mut JsonbValue) -> &mut Self {
+        // SAFETY: the struct is transparent.
+        unsafe { &mut *std::ptr::from_mut(value).cast() }
     }
 
-    fn numeric(number: pg_sys::Numeric) -> Self {
-        Self::new(jbvType::jbvNumeric, |value| value.val.numeric = number)
+    fn set_string(&mut self, text: &'a [u8]) {
+        self.0.type_ = jbvType::jbvString;
+        self.0.val.string.len = text.len() as i32;
+        self.0.val.string.val = text.as_ptr().cast_mut().cast();
     }
 
-    fn new(kind: jbvType::Type, fill: impl FnOnce(&mut JsonbValue)) -> Self {
-        let mut value = JsonbValue { type_: kind, ..Default::default() };
-        fill(&mut value);
-        Self(value, PhantomData)
+    fn set_numeric(&mut self, number: pg_sys::Numeric) {
+        (self.0.type_, self.0.val.numeric) = (jbvType::jbvNumeric, number);
     }
 }
 
@@ -95,13 +98,11 @@ fn parse_numeric(digits: &str) -> pg_sys::Numeric {
     number.expect("numeric_in returns no null").cast_mut_ptr()
 }
 
-/// The first `len` items, in the current memory context, which outlasts the call's arguments.
-fn allocate<'a, T: Copy>(len: usize, items: impl Iterator<Item = T>) -> &'a mut [T] {
-    // SAFETY: `palloc` returns that many aligned bytes or raises, and only what is written is lent.
-    unsafe {
-        let memory = pg_sys::palloc(len * size_of::<T>()).cast::<T>();
-        let written =
-            items.take(len).enumerate().map(|(i, item)| memory.add(i).write(item)).count();
-        std::slice::from_raw_parts_mut(memory, written)
-    }
+/// An array in the current memory context, which lasts until the call has returned.
+///
+/// # Safety
+/// All zeros must be a valid `T`.
+unsafe fn zeroed<'a, T>(len: usize) -> &'a mut [T] {
+    // SAFETY: `palloc0` returns that many aligned zeros, or raises an error.
+    unsafe { std::slice::from_raw_parts_mut(pg_sys::palloc0(len * size_of::<T>()).cast(), len) }
 }

@@ -10,7 +10,9 @@ use pgrx::pg_sys::{self, Datum};
 
 sql_functions! {
     fn objectid_plain_json(document: Jsonb) -> Result<Datum> {
-        plain(document.root()).map(Draft::finish).map_err(|bad| bad.error())
+        let mut draft = Draft::default();
+        convert(document.root(), &mut draft).map_err(|bad| bad.error())?;
+        Ok(draft.finish())
     }
 }
 
@@ -27,27 +29,35 @@ enum Step<'a> {
     Index(usize),
 }
 
-fn plain<'a>(json: Json<'a>) -> std::result::Result<Draft<'a>, Box<BadWrapper<'a>>> {
+/// Fills in `draft` with the plain form of `json`.
+fn convert<'a>(
+    json: Json<'a>,
+    draft: &mut Draft<'a>,
+) -> std::result::Result<(), Box<BadWrapper<'a>>> {
     match json {
         Json::Array(array) => {
             check_stack_depth();
-            Draft::array(array, |i, element| {
-                plain(element).map_err(|bad| bad.under(Step::Index(i)))
-            })
+            let drafts = draft.set_array(array.len() as usize);
+            for (index, (element, draft)) in array.elements().zip(drafts).enumerate() {
+                convert(element, draft).map_err(|bad| bad.under(Step::Index(index)))?;
+            }
         }
         Json::Object(object) => {
             let members = object.members();
             if let Some(wrapper) = Wrapper::of(&members) {
                 let refuse = |fault| Box::new(BadWrapper { wrapper, fault, path: Vec::new() });
-                return wrapper.plain(&members).map(Draft::plain).map_err(refuse);
+                draft.set_plain(wrapper.plain(&members).map_err(refuse)?);
+                return Ok(());
             }
             check_stack_depth();
-            Draft::object(&members, |key, value| {
-                plain(value).map_err(|bad| bad.under(Step::Key(key)))
-            })
+            let drafts = draft.set_object(members.iter().map(|&(key, _)| key));
+            for (&(key, value), draft) in members.iter().zip(drafts) {
+                convert(value, draft).map_err(|bad| bad.under(Step::Key(key)))?;
+            }
         }
-        scalar => Ok(Draft::scalar(scalar)),
+        scalar => draft.set_scalar(scalar),
     }
+    Ok(())
 }
 
 fn check_stack_depth() {

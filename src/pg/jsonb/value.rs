@@ -15,6 +15,16 @@ unsafe extern "C-unwind" {
     fn DirectFunctionCall1Coll(function: Function, collation: Oid, argument: Datum) -> Datum;
 }
 
+// Unguarded, because a guard for each key and value would be a third of a walk's time. While it
+// skips nested containers it allocates nothing, and so cannot raise an error.
+unsafe extern "C-unwind" {
+    fn JsonbIteratorNext(
+        iterator: *mut *mut pg_sys::JsonbIterator,
+        value: *mut JsonbValue,
+        skip_nested: bool,
+    ) -> pg_sys::JsonbIteratorToken::Type;
+}
+
 /// The argument, possibly still toasted.
 pub struct Jsonb(Datum);
 
@@ -168,20 +178,23 @@ impl<'a> Container<'a> {
         // SAFETY: it points to a container.
         let mut iterator = unsafe { pg_sys::JsonbIteratorInit(self.0) };
         let mut value = JsonbValue::default();
-        std::iter::from_fn(move || {
-            pgrx::check_for_interrupts!();
-            loop {
-                // SAFETY: the server frees the iterator at its end, and leaves a null that it
-                // accepts. It fills in `value` for the three tokens that read it.
-                unsafe {
-                    match pg_sys::JsonbIteratorNext(&mut iterator, &mut value, true) {
-                        WJB_BEGIN_ARRAY | WJB_BEGIN_OBJECT => continue,
-                        WJB_KEY | WJB_VALUE | WJB_ELEM => return Some(Json::of(&value)),
-                        _ => return None,
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                pgrx::check_for_interrupts!();
+                loop {
+                    // SAFETY: the server frees the iterator at its end, and leaves a null that it
+                    // accepts. It fills in `value` for the three tokens that read it.
+                    unsafe {
+                        match JsonbIteratorNext(&mut iterator, &mut value, true) {
+                            WJB_BEGIN_ARRAY | WJB_BEGIN_OBJECT => continue,
+                            WJB_KEY | WJB_VALUE | WJB_ELEM => return Some(Json::of(&value)),
+                            _ => return None,
+                        }
                     }
                 }
-            }
-        })
+            },
+        )
     }
 
     fn is_object(self) -> bool {

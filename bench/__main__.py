@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from bench import chart, generated, overhead, report, windows
+from bench import chart, documents, generated, overhead, report, windows
 from bench.data import KEYS
 from bench.measure import Result, connect, processor_name
 from bench.stored import StoredJobs
@@ -69,7 +69,7 @@ def main() -> None:
     parser.add_argument("--window-rows", type=int, default=10_000_000)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--without", nargs="+", default=[], choices=list(KEYS)[2:])
-    parser.add_argument("--only", choices=["types", "time"])
+    parser.add_argument("--only", choices=["types", "time", "documents"])
     options = parser.parse_args()
     if options.rows < generated.CLIENTS * generated.ROWS_PER_INSERT:
         parser.error("--rows is too small for every client to insert")
@@ -79,10 +79,13 @@ def main() -> None:
         print(f"PostgreSQL {version} on {os.cpu_count()} cores of {processor_name()}.")
         print(f"Times are the best of {options.rounds} rounds in ms, + the median round's excess.")
         print("The ratio is objectid's time to the baseline's, which is in italics.")
-        if options.only != "time":
+        if options.only in (None, "types"):
             compare_types(server, options)
-        if options.only != "types":
+        if options.only in (None, "time"):
             compare_time_queries(server, options)
+        if options.only in (None, "documents"):
+            loads = documents.results(server.dsn(), options.rows, options.rounds)
+            show(f"Documents, {options.rows:,} rows", loads, documents.CONTENDERS)
 
 
 main()

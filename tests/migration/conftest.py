@@ -40,16 +40,27 @@ def target(server, new_database):
 
 
 @pytest.fixture
-def guide(server, target, mongodb_uri, mongo, tmp_path):
-    """The migration guide, with `mongo` as its source and `target` as its target."""
+def environment(server, target, mongodb_uri, mongo):
+    """For the guides' commands, with `mongo` as their source and `target` as their target."""
     environment = server.environment(target.info.dbname)
     environment["PATH"] = f"{fetch('mongodb')}:{environment['PATH']}"
-    return Guide(tmp_path, environment | {"MONGODB_URI": f"{mongodb_uri}/{mongo.name}"})
+    return environment | {"MONGODB_URI": f"{mongodb_uri}/{mongo.name}"}
 
 
 @pytest.fixture
-def migrated(guide, mongo):
-    """The guide, followed for the shop's collections until they have their keys."""
+def guide(tmp_path, environment):
+    return Guide("docs/migration.md", tmp_path, environment)
+
+
+@pytest.fixture
+def csv_guide(tmp_path, environment):
+    return Guide("docs/csv.md", tmp_path, environment)
+
+
+@pytest.fixture
+def loaded(guide, csv_guide, mongo):
+    """The guide, once the shop's orders and customers are loaded."""
     shop.fill(mongo)
-    guide.follow("Export", "Load", "CSV", "JSON lines", "Add keys and defaults")
+    guide.follow("Export", "Load")
+    csv_guide.follow("Export", "Load")
     return guide

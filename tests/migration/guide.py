@@ -1,10 +1,10 @@
-"""Follows docs/migration.md as its reader does."""
+"""Follows docs/migration.md and docs/csv.md as their reader does."""
 
 import subprocess
 
 from tests.manual import blocks
+from tools.installation import PROJECT
 
-BLOCKS = blocks("docs/migration.md")
 INTERPRETERS = {
     "sh": ["bash", "-euo", "pipefail"],
     "sql": ["psql", "-Xq", "--set=ON_ERROR_STOP=1", "--pset=footer=off"],
@@ -15,24 +15,29 @@ class StepFailed(Exception):
     pass
 
 
-def commands(heading):
-    found = [block for block in BLOCKS if block.heading == heading and block.language != "text"]
-    assert found, heading
-    return found
-
-
-def shown_output(heading):
-    return [block.text for block in BLOCKS if (block.heading, block.language) == (heading, "text")]
-
-
 def rows(table):
     """The cells of a table that psql printed."""
     return [[cell.strip() for cell in line.split("|")] for line in table.splitlines()[2:] if line]
 
 
+def edited(block, old, new):
+    assert old in block.text
+    return block._replace(text=block.text.replace(old, new))
+
+
 class Guide:
-    def __init__(self, directory, environment):
+    def __init__(self, page, directory, environment):
+        self.text, self.blocks = (PROJECT / page).read_text(), blocks(page)
         self.directory, self.environment = directory, environment
+
+    def commands(self, heading):
+        found = [b for b in self.blocks if b.heading == heading and b.language in INTERPRETERS]
+        assert found, heading
+        return found
+
+    def shown_output(self, heading):
+        [shown] = [b.text for b in self.blocks if (b.heading, b.language) == (heading, "text")]
+        return shown
 
     def run(self, block):
         result = subprocess.run(
@@ -49,5 +54,5 @@ class Guide:
         return result.stdout
 
     def follow(self, *headings):
-        """What each command under these headings printed."""
-        return [self.run(block) for heading in headings for block in commands(heading)]
+        """What the commands under these headings printed."""
+        return "".join(self.run(block) for heading in headings for block in self.commands(heading))

@@ -1,9 +1,11 @@
 """Invented collections, with each way that applications store a reference."""
 
 import random
-from datetime import UTC, datetime
+import uuid
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
-from bson import DBRef, ObjectId
+from bson import Binary, DBRef, Decimal128, Int64, ObjectId
 
 START = int(datetime(2025, 1, 1, tzinfo=UTC).timestamp())
 DAY = 86_400
@@ -43,9 +45,18 @@ def fill(mongo):
         seconds = (START + rng.randrange(30 * DAY) for _ in range(count))
         return [ObjectId(second.to_bytes(4) + rng.randbytes(8)) for second in seconds]
 
-    def reference(collection, targets):
+    def reference(targets):
         id = rng.choice(targets)
-        return rng.choice([id, id, str(id), str(id).upper(), DBRef(collection, id), None])
+        return rng.choice([id, id, str(id), str(id).upper(), None])
+
+    def reference_or_dbref(collection, targets):
+        return rng.choice([reference(targets), DBRef(collection, rng.choice(targets))])
+
+    def time():
+        # From 1938, because mongoexport spells a date before 1970 in another way.
+        return datetime.fromtimestamp(0, UTC) + timedelta(
+            milliseconds=rng.randint(-(10**12), 10**13)
+        )
 
     def sometimes(value):
         return rng.choice([value, value, value, None, MISSING])
@@ -57,7 +68,9 @@ def fill(mongo):
             _id=id,
             name=sometimes(rng.choice([*AWKWARD_TEXT, ""])),
             referrer=sometimes(rng.choice([ObjectId, str])(rng.choice(customers))),
-            wishlist=sometimes([reference("products", products) for _ in range(rng.randrange(4))]),
+            wishlist=sometimes(
+                [reference_or_dbref("products", products) for _ in range(rng.randrange(4))]
+            ),
             store=sometimes(DBRef("stores", rng.choice(places))),
         )
         for id in customers
@@ -65,8 +78,16 @@ def fill(mongo):
     mongo.orders.insert_many(
         document(
             _id=id,
-            customer=sometimes(reference("customers", customers)),
-            products=sometimes([reference("products", products) for _ in range(rng.randrange(4))]),
+            customer=sometimes(reference(customers)),
+            products=sometimes([reference(products) for _ in range(rng.randrange(4))]),
+            placedAt=sometimes(time()),
+            total=sometimes(
+                rng.choice([Decimal128(f"{rng.randrange(10**30)}E-2"), rng.random(), 5.0, 5])
+            ),
+            points=sometimes(Int64(rng.randrange(-(2**63), 2**63) >> rng.choice([0, 40]))),
+            token=sometimes(Binary.from_uuid(uuid.UUID(bytes=rng.randbytes(16)))),
+            signature=sometimes(rng.randbytes(rng.randrange(5))),
+            store=sometimes(reference_or_dbref("stores", places)),
             shipping=sometimes(
                 {"warehouse": rng.choice(places), "note": rng.choice([*AWKWARD_TEXT, ""])}
             ),
@@ -97,6 +118,25 @@ def select(collection, *expressions, stages=()):
     ]
 
 
+ORDERS = """SELECT _id, customer, products::text[], "placedAt", total, points, token, signature,
+                   shipping->>'warehouse', shipping->>'note', store::objectid
+            FROM orders ORDER BY _id"""
+
+
 def order_rows(collection):
+    """What ORDERS must return."""
+
+    def as_psycopg_reads(value):
+        match value:
+            case Decimal128():
+                return value.to_decimal()
+            case float():
+                return Decimal(repr(value))
+            case Binary():
+                return value.as_uuid()
+        return value
+
     columns = [as_hex("$_id"), as_hex("$customer"), as_hex_list("$products")]
-    return select(collection, *columns, as_hex("$shipping.warehouse"), "$shipping.note")
+    columns += ["$placedAt", "$total", "$points", "$token", "$signature"]
+    columns += [as_hex("$shipping.warehouse"), "$shipping.note", as_hex("$store")]
+    return [tuple(map(as_psycopg_reads, row)) for row in select(collection, *columns)]

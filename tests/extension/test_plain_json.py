@@ -101,6 +101,7 @@ def test_a_cancel_stops_the_walk(db, document):
         "null",
         '{"$oid": "507f1f77bcf86cd799439011"}',
         '{"a": [{"$date": 0}, {"$numberDecimal": "1E+6000"}]}',
+        '{"$date": 0e-500}',  # Short as a number, and long when written out.
     ],
 )
 def test_memory_is_linear_up_to_mongodbs_largest_document(server, db, member):

@@ -119,9 +119,14 @@ impl<'a> View<'a> for Json<'a> {
 
     fn number(self) -> Option<String> {
         let Self::Number(number) = self else { return None };
-        // SAFETY: it is a `numeric`, and the result is a terminated string.
-        let digits = unsafe { CStr::from_ptr(pg_sys::numeric_normalize(number.0)) };
-        Some(digits.to_string_lossy().into())
+        // SAFETY: it is a `numeric`, and the result is a terminated string that is ours to free.
+        unsafe {
+            let written = pg_sys::numeric_normalize(number.0);
+            let digits = CStr::from_ptr(written).to_string_lossy().into_owned();
+            // Freed now, because a short number such as 0e-9999 is written into a long buffer.
+            pg_sys::pfree(written.cast());
+            Some(digits)
+        }
     }
 
     fn members(self) -> Option<Vec<Member<'a, Self>>> {

@@ -36,7 +36,7 @@ def random_leaf(rng):
             (Decimal128(decimal), decimal),
             (Binary.from_uuid(token), str(token)),
             (Binary(data, rng.choice([0, 5, 0x80])), rf"\x{data.hex()}"),
-            *[(same, same) for same in [None, True, rng.choice(KEYS)]],
+            *[(same, same) for same in [None, True, False, rng.choice(KEYS)]],
         ]
     )
 

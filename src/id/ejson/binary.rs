@@ -1,17 +1,17 @@
 //! `$binary` and `$uuid`.
 
-use super::{Fault, Member, Plain, Result, View, exactly, strings};
+use super::{Fault, Plain, Result, View, exactly, strings};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use uuid::Uuid;
 
 /// Subtype 3 holds UUIDs too, but in a byte order that depends on the driver, so it stays bytes.
 const UUID_SUBTYPE: u8 = 4;
 
-pub fn plain<'a, V: View<'a>>(members: &[Member<'a, V>]) -> Result<'a, Plain<'a>> {
-    let [base64, subtype] = match exactly(members, ["$binary"]) {
-        Ok([value]) => strings(&value.members().ok_or(Fault::Shape)?, ["base64", "subType"])?,
+pub fn plain<'a>(object: impl View<'a>) -> Result<'a, Plain<'a>> {
+    let [base64, subtype] = match exactly(object, ["$binary"]) {
+        Ok([value]) => strings(value, ["base64", "subType"])?,
         // Version 1 of Extended JSON.
-        Err(_) => strings(members, ["$binary", "$type"])?,
+        Err(_) => strings(object, ["$binary", "$type"])?,
     };
     let malformed = |expected| Fault::Syntax { found: base64, expected };
     let bytes = BASE64_STANDARD.decode(base64).map_err(|_| malformed("padded base64"))?;

@@ -23,7 +23,7 @@ const ISO_8601: StaticFormatDescription = format_description!(
 pub fn plain<'a>(value: impl View<'a>) -> Result<'a, Plain<'a>> {
     let time = UtcDateTime::UNIX_EPOCH.checked_add(since_1970(value)?);
     let time = time.filter(|time| TIMESTAMPTZ.contains(time)).ok_or(OUT_OF_RANGE)?;
-    Ok(Plain::String(utc_text(time).into()))
+    Ok(Plain::String(utc_text(time)))
 }
 
 fn since_1970<'a>(value: impl View<'a>) -> Result<'a, SignedDuration> {
@@ -36,7 +36,7 @@ fn since_1970<'a>(value: impl View<'a>) -> Result<'a, SignedDuration> {
         Some(digits) if digits.contains('.') => Err(Fault::Shape),
         Some(digits) => digits.parse().map_err(|_| OUT_OF_RANGE),
         None => {
-            let [digits] = strings(&value.members().ok_or(Fault::Shape)?, [Wrapper::Long.key()])?;
+            let [digits] = strings(value, [Wrapper::Long.key()])?;
             number::integer(digits, OUT_OF_RANGE)
         }
     };
@@ -52,10 +52,24 @@ fn parse(text: &[u8]) -> Option<OffsetDateTime> {
 
 /// As JavaScript's `toISOString`, whose fixed width sorts in time order. Years before 1 and after
 /// 9999 are in PostgreSQL's spelling, because it does not read a signed year.
-fn utc_text(time: UtcDateTime) -> String {
+fn utc_text(time: UtcDateTime) -> Vec<u8> {
     let (year, month, day) = time.to_calendar_date();
     let (hour, minute, second, milli) = time.as_hms_milli();
     let (year, era) = if year < 1 { (1 - year, " BC") } else { (year, "") };
-    let month = u8::from(month);
-    format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{milli:03}Z{era}")
+    // Not `format!`, which takes longer than parsing the date did.
+    let mut text = Vec::with_capacity("4714-11-24T00:00:00.000Z BC".len());
+    let mut push = |number: u32, width: u32, separator: u8| {
+        let digit = |place| b'0' + (number / 10u32.pow(place) % 10) as u8;
+        text.extend((0..width).rev().map(digit));
+        text.push(separator);
+    };
+    push(year.unsigned_abs(), (year.ilog10() + 1).max(4), b'-');
+    push(u8::from(month).into(), 2, b'-');
+    push(day.into(), 2, b'T');
+    push(hour.into(), 2, b':');
+    push(minute.into(), 2, b':');
+    push(second.into(), 2, b'.');
+    push(milli.into(), 3, b'Z');
+    text.extend(era.bytes());
+    text
 }

@@ -21,7 +21,7 @@ pub trait View<'a>: Copy {
     fn string(self) -> Option<&'a [u8]>;
     /// In digits, with no exponent and no zeros at the end of a fraction.
     fn number(self) -> Option<String>;
-    fn members(self) -> Option<Vec<Member<'a, Self>>>;
+    fn members(self) -> Option<impl Iterator<Item = Member<'a, Self>>>;
 }
 
 /// What stands in a wrapper's place.
@@ -71,10 +71,11 @@ impl Wrapper {
         [Id, Date, Int, Long, Double, Decimal, Uuid, Binary]
     };
 
-    /// The wrapper that an object claims to be, if any.
-    pub fn of<V>(members: &[Member<V>]) -> Option<Self> {
-        let mut keys = members.iter().map(|(key, _)| key).filter(|key| key.starts_with(b"$"));
-        keys.find_map(|key| Self::ALL.into_iter().find(|wrapper| wrapper.key().as_bytes() == *key))
+    /// The wrapper that a value claims to be, if any.
+    #[inline]
+    pub fn of<'a>(value: impl View<'a>) -> Option<Self> {
+        let mut keys = value.members()?.map(|(key, _)| key).filter(|key| key.starts_with(b"$"));
+        keys.find_map(|key| Self::ALL.into_iter().find(|wrapper| wrapper.key().as_bytes() == key))
     }
 
     pub fn key(self) -> &'static str {
@@ -100,17 +101,17 @@ impl Wrapper {
     }
 
     /// The plain value for an object that claims to be this wrapper.
-    pub fn plain<'a, V: View<'a>>(self, members: &[Member<'a, V>]) -> Result<'a, Plain<'a>> {
-        let only_string = || strings(members, [self.key()]).map(|[text]| text);
+    pub fn plain<'a>(self, object: impl View<'a>) -> Result<'a, Plain<'a>> {
+        let only_string = || strings(object, [self.key()]).map(|[text]| text);
         match self {
             Self::Id => id(only_string()?),
-            Self::Date => date::plain(exactly(members, [self.key()])?[0]),
+            Self::Date => date::plain(exactly(object, [self.key()])?[0]),
             Self::Int => number::int(only_string()?).map(Plain::Integer),
             Self::Long => number::long(only_string()?).map(Plain::Integer),
             Self::Double => number::double(only_string()?),
             Self::Decimal => number::decimal(only_string()?),
             Self::Uuid => binary::uuid(only_string()?),
-            Self::Binary => binary::plain(members),
+            Self::Binary => binary::plain(object),
         }
     }
 }
@@ -121,25 +122,25 @@ fn id(text: &[u8]) -> Result<'_, Plain<'_>> {
 }
 
 /// The values of an object that has these keys and no other.
-fn exactly<'a, V: View<'a>, const N: usize>(
-    members: &[Member<'a, V>],
-    keys: [&str; N],
-) -> Result<'a, [V; N]> {
-    let members: &[_; N] = members.try_into().map_err(|_| Fault::Shape)?;
-    let mut values = members.map(|(_, value)| value);
-    for (value, key) in values.iter_mut().zip(keys) {
-        *value = members.iter().find(|member| member.0 == key.as_bytes()).ok_or(Fault::Shape)?.1;
+#[inline(always)]
+fn exactly<'a, V: View<'a>, const N: usize>(object: V, keys: [&str; N]) -> Result<'a, [V; N]> {
+    let (mut values, mut found) = ([object; N], 0);
+    for (key, value) in object.members().ok_or(Fault::Shape)? {
+        let place = keys.iter().position(|wanted| wanted.as_bytes() == key);
+        values[place.ok_or(Fault::Shape)?] = value;
+        found += 1;
     }
-    Ok(values)
+    if found == N { Ok(values) } else { Err(Fault::Shape) }
 }
 
 /// As `exactly`, where every value is a string.
-fn strings<'a, V: View<'a>, const N: usize>(
-    members: &[Member<'a, V>],
+#[inline(always)]
+fn strings<'a, const N: usize>(
+    object: impl View<'a>,
     keys: [&str; N],
 ) -> Result<'a, [&'a [u8]; N]> {
     let mut texts = [&[][..]; N];
-    for (text, value) in texts.iter_mut().zip(exactly(members, keys)?) {
+    for (text, value) in texts.iter_mut().zip(exactly(object, keys)?) {
         *text = value.string().ok_or(Fault::Shape)?;
     }
     Ok(texts)

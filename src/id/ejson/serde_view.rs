@@ -12,13 +12,12 @@ impl<'a> View<'a> for &'a Value {
         self.as_i64().map(|whole| whole.to_string()).or(self.as_f64().map(|real| real.to_string()))
     }
 
-    fn members(self) -> Option<Vec<Member<'a, Self>>> {
-        Some(self.as_object()?.iter().map(|(key, value)| (key.as_bytes(), value)).collect())
+    fn members(self) -> Option<impl Iterator<Item = Member<'a, Self>>> {
+        Some(self.as_object()?.iter().map(|(key, value)| (key.as_bytes(), value)))
     }
 }
 
 /// `None` if the value is no wrapper.
 pub fn plain(value: &Value) -> Option<Result<Plain<'_>, Fault<'_>>> {
-    let members = value.members()?;
-    Wrapper::of(&members).map(|wrapper| wrapper.plain(&members))
+    Wrapper::of(value).map(|wrapper| wrapper.plain(value))
 }

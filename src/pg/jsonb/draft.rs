@@ -51,21 +51,15 @@ impl<'a> Draft<'a> {
         elements.iter_mut().map(Self::of)
     }
 
-    /// Makes this an object, and returns its values to fill in. The keys are not sorted again, so
-    /// they must be in the order in which a `jsonb` gave them.
-    pub fn set_object(
-        &mut self,
-        keys: impl ExactSizeIterator<Item = &'a [u8]>,
-    ) -> impl Iterator<Item = &mut Self> {
+    /// Makes this an object, and returns its keys and values to fill in. Every key must be set, and
+    /// in the order in which a `jsonb` gave them, because they are not sorted again.
+    pub fn set_object(&mut self, len: usize) -> impl Iterator<Item = (&mut Self, &mut Self)> {
         // SAFETY: a zeroed `JsonbPair` is two nulls.
-        let pairs = unsafe { zeroed::<JsonbPair>(keys.len()) };
-        for (pair, key) in pairs.iter_mut().zip(keys) {
-            Self::of(&mut pair.key).set_string(key);
-        }
+        let pairs = unsafe { zeroed::<JsonbPair>(len) };
         self.0.type_ = jbvType::jbvObject;
-        self.0.val.object.nPairs = pairs.len() as i32;
+        self.0.val.object.nPairs = len as i32;
         self.0.val.object.pairs = pairs.as_mut_ptr();
-        pairs.iter_mut().map(|pair| Self::of(&mut pair.value))
+        pairs.iter_mut().map(|pair| (Self::of(&mut pair.key), Self::of(&mut pair.value)))
     }
 
     pub fn finish(mut self) -> Datum {
@@ -78,7 +72,7 @@ impl<'a> Draft<'a> {
         unsafe { &mut *std::ptr::from_mut(value).cast() }
     }
 
-    fn set_string(&mut self, text: &'a [u8]) {
+    pub fn set_string(&mut self, text: &'a [u8]) {
         self.0.type_ = jbvType::jbvString;
         self.0.val.string.len = text.len() as i32;
         self.0.val.string.val = text.as_ptr().cast_mut().cast();

@@ -1,5 +1,6 @@
 //! MongoDB's Extended JSON, in `json` and `jsonb`.
 
+mod container;
 mod draft;
 mod ids;
 mod plain;

@@ -37,21 +37,21 @@ fn convert<'a>(
     match json {
         Json::Array(array) => {
             check_stack_depth();
-            let drafts = draft.set_array(array.len() as usize);
+            let drafts = draft.set_array(array.len());
             for (index, (element, draft)) in array.elements().zip(drafts).enumerate() {
                 convert(element, draft).map_err(|bad| bad.under(Step::Index(index)))?;
             }
         }
         Json::Object(object) => {
-            let members = object.members();
-            if let Some(wrapper) = Wrapper::of(&members) {
+            if let Some(wrapper) = Wrapper::of(json) {
                 let refuse = |fault| Box::new(BadWrapper { wrapper, fault, path: Vec::new() });
-                draft.set_plain(wrapper.plain(&members).map_err(refuse)?);
+                draft.set_plain(wrapper.plain(json).map_err(refuse)?);
                 return Ok(());
             }
             check_stack_depth();
-            let drafts = draft.set_object(members.iter().map(|&(key, _)| key));
-            for (&(key, value), draft) in members.iter().zip(drafts) {
+            let drafts = draft.set_object(object.len());
+            for ((key, value), (key_draft, draft)) in object.members().zip(drafts) {
+                key_draft.set_string(key);
                 convert(value, draft).map_err(|bad| bad.under(Step::Key(key)))?;
             }
         }

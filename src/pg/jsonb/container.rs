@@ -1,0 +1,136 @@
+//! Reads the arrays and objects of a `jsonb` in place.
+//!
+//! The server's iterator allocates for each object, and an export has an object for each id and
+//! date, which made it the largest cost of a load. The layout is that of `utils/jsonb.h`, which is
+//! on disk and so the same in every version: a header, an entry for each child, and the children's
+//! bytes. An object's children are all its keys, and then all its values.
+
+use super::value::{Json, Jsonb, Number};
+use crate::id::ejson::Member;
+use pgrx::pg_sys::{self, JEntry, JsonbContainer};
+use std::marker::PhantomData;
+
+#[derive(Clone, Copy)]
+pub struct Container<'a>(*const JsonbContainer, PhantomData<&'a Jsonb>);
+
+impl<'a> Container<'a> {
+    /// # Safety
+    /// `root` is the root of a detoasted `jsonb` that outlives the result.
+    pub unsafe fn document(root: *const JsonbContainer) -> Json<'a> {
+        let root = Self(root, PhantomData);
+        if root.header() & pg_sys::JB_FSCALAR == 0 {
+            return root.into();
+        }
+        root.elements().next().expect("a lone scalar is stored as an array of one")
+    }
+
+    /// How many elements, or how many keys.
+    pub fn len(self) -> usize {
+        (self.header() & pg_sys::JB_CMASK) as usize
+    }
+
+    pub fn get(self, key: &str) -> Option<Json<'a>> {
+        self.members().find(|member| member.0 == key.as_bytes()).map(|(_, value)| value)
+    }
+
+    pub fn elements(self) -> impl Iterator<Item = Json<'a>> {
+        assert!(!self.is_object());
+        self.children(self.len())
+    }
+
+    /// In the order in which `jsonb` keeps its keys.
+    #[inline]
+    pub fn members(self) -> impl Iterator<Item = Member<'a, Json<'a>>> {
+        assert!(self.is_object());
+        let all = self.children(2 * self.len());
+        let (keys, values) = all.entries.split_at(self.len());
+        Members {
+            keys: Children { entries: keys, ..all },
+            values: Children { entries: values, offset: keys.iter().fold(0, end_of_child), ..all },
+        }
+    }
+
+    /// `count` must be the number of entries.
+    fn children(self, count: usize) -> Children<'a> {
+        // SAFETY: the header is followed by the entries, and those by the children's bytes.
+        unsafe {
+            let first = (&raw const (*self.0).children).cast::<JEntry>();
+            let entries = std::slice::from_raw_parts(first, count);
+            Children { entries, bytes: first.add(count).cast(), offset: 0 }
+        }
+    }
+
+    fn is_object(self) -> bool {
+        self.header() & pg_sys::JB_FOBJECT != 0
+    }
+
+    fn header(self) -> u32 {
+        // SAFETY: it points into a detoasted `jsonb`, which aligns its containers.
+        unsafe { (*self.0).header }
+    }
+}
+
+impl<'a> From<Container<'a>> for Json<'a> {
+    fn from(container: Container<'a>) -> Self {
+        if container.is_object() { Self::Object(container) } else { Self::Array(container) }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Children<'a> {
+    entries: &'a [JEntry],
+    /// Those of the container's first child.
+    bytes: *const u8,
+    /// From `bytes` to the next child.
+    offset: usize,
+}
+
+struct Members<'a> {
+    keys: Children<'a>,
+    values: Children<'a>,
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = Json<'a>;
+
+    /// Every walk through a document passes here, so this is where a query can be cancelled.
+    #[inline(always)]
+    fn next(&mut self) -> Option<Json<'a>> {
+        let entry = self.entries.split_off_first()?;
+        pgrx::check_for_interrupts!();
+        let start = self.offset;
+        self.offset = end_of_child(start, entry);
+        // SAFETY: the child lies between those offsets. A number or a container is padded in front.
+        unsafe {
+            let aligned = || self.bytes.add(start.next_multiple_of(align_of::<JEntry>()));
+            Some(match entry & pg_sys::JENTRY_TYPEMASK {
+                pg_sys::JENTRY_ISSTRING => Json::String(std::slice::from_raw_parts(
+                    self.bytes.add(start),
+                    self.offset - start,
+                )),
+                pg_sys::JENTRY_ISNUMERIC => Json::Number(Number::new(aligned().cast_mut().cast())),
+                pg_sys::JENTRY_ISCONTAINER => Container(aligned().cast(), PhantomData).into(),
+                pg_sys::JENTRY_ISBOOL_FALSE => Json::Boolean(false),
+                pg_sys::JENTRY_ISBOOL_TRUE => Json::Boolean(true),
+                pg_sys::JENTRY_ISNULL => Json::Null,
+                _ => unreachable!("jsonb has no other kind of entry"),
+            })
+        }
+    }
+}
+
+impl<'a> Iterator for Members<'a> {
+    type Item = Member<'a, Json<'a>>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let Json::String(key) = self.keys.next()? else { unreachable!("a key is a string") };
+        Some((key, self.values.next()?))
+    }
+}
+
+/// Most entries hold their child's length, and a few the offset of its end.
+fn end_of_child(start: usize, entry: &JEntry) -> usize {
+    let field = (entry & pg_sys::JENTRY_OFFLENMASK) as usize;
+    if entry & pg_sys::JENTRY_HAS_OFF == 0 { start + field } else { field }
+}

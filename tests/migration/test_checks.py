@@ -75,6 +75,15 @@ def test_every_kind_of_failure_is_listed_and_the_rest_then_loads(guide, mongo, t
     assert target.execute(ORDERS).fetchall() == expected
 
 
+def test_failed_catch_up_lists_only_its_bad_document(loaded, mongo):
+    bad = mongo.orders.insert_one({"customer": "n/a"}).inserted_id
+    with pytest.raises(StepFailed, match="n/a"):
+        loaded.follow("Catch up")
+    [check] = loaded.commands(FIND_FAILURES)
+    skipping_overlap = edited(check, "json(doc));", "json(doc)) ON CONFLICT (_id) DO NOTHING;")
+    assert [json_util.loads(id) for id, _ in rows(loaded.run(skipping_overlap))] == [bad]
+
+
 def test_nul_in_mongodb_stops_copy_and_grep_lists_it(guide, mongo):
     mongo.orders.insert_many({"_id": numbered(n), "note": "\0" * (n % 2)} for n in [1, 2, 3])
     [export] = guide.commands("Export")

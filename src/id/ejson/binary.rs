@@ -18,7 +18,7 @@ pub fn plain<'a>(object: impl View<'a>) -> Result<'a, Plain<'a>> {
     if parse_subtype(subtype)? == UUID_SUBTYPE {
         Uuid::from_slice(&bytes).map(uuid_text).map_err(|_| malformed("16 bytes for subtype 4"))
     } else {
-        Ok(Plain::String([r"\x", &hex::encode(bytes)].concat().into()))
+        Ok(Plain::String([r"\x", &hex::encode(bytes)].concat().into_bytes().into()))
     }
 }
 
@@ -29,7 +29,7 @@ pub fn uuid(text: &[u8]) -> Result<'_, Plain<'_>> {
 }
 
 fn uuid_text(uuid: Uuid) -> Plain<'static> {
-    Plain::String(uuid.to_string().into())
+    Plain::String(uuid.to_string().into_bytes().into())
 }
 
 fn parse_subtype(text: &[u8]) -> Result<'_, u8> {

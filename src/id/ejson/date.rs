@@ -23,7 +23,7 @@ const ISO_8601: StaticFormatDescription = format_description!(
 pub fn plain<'a>(value: impl View<'a>) -> Result<'a, Plain<'a>> {
     let time = UtcDateTime::UNIX_EPOCH.checked_add(since_1970(value)?);
     let time = time.filter(|time| TIMESTAMPTZ.contains(time)).ok_or(OUT_OF_RANGE)?;
-    Ok(Plain::String(utc_text(time)))
+    Ok(Plain::String(utc_text(time).into()))
 }
 
 fn since_1970<'a>(value: impl View<'a>) -> Result<'a, SignedDuration> {

@@ -12,6 +12,7 @@ mod serde_view;
 mod tests;
 
 use super::text::{self, ParseError};
+use std::borrow::Cow;
 
 /// An object's key and its value. Keys and strings are in the server's encoding.
 pub type Member<'a, V> = (&'a [u8], V);
@@ -31,7 +32,7 @@ pub enum Plain<'a> {
     /// Digits that `numeric` reads, and holds without rounding.
     Number(&'a str),
     /// ASCII, and so valid in every server encoding.
-    String(Vec<u8>),
+    String(Cow<'a, [u8]>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,7 +119,9 @@ impl Wrapper {
 
 fn id(text: &[u8]) -> Result<'_, Plain<'_>> {
     let id = text::parse(text).map_err(|cause| Fault::Id { found: text, cause })?;
-    Ok(Plain::String(text::to_hex(&id).into()))
+    let hex = text::to_hex(&id);
+    // An export's ids are in this form already, and need no copy.
+    Ok(Plain::String(if hex == text { text.into() } else { hex.to_vec().into() }))
 }
 
 /// The values of an object that has these keys and no other.

@@ -58,7 +58,7 @@ fn real<'a>(
     let text = str::from_utf8(text).ok().filter(|text| text.len() <= MAX_LEN).ok_or(malformed)?;
     let nearest: f64 = text.parse().map_err(|_| malformed)?;
     if text.ends_with(char::is_alphabetic) {
-        return Ok(Plain::String(name_of_special(nearest).into()));
+        return Ok(Plain::String(name_of_special(nearest).as_bytes().into()));
     }
     let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     // The syntax is sound, so only an exponent too large for any type fails to parse.

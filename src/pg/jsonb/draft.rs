@@ -6,6 +6,7 @@
 use super::value::Json;
 use crate::id::ejson::Plain;
 use pgrx::pg_sys::{self, Datum, JsonbPair, JsonbValue, Oid, jbvType};
+use std::borrow::Cow;
 use std::ffi::CString;
 use std::marker::PhantomData;
 
@@ -26,12 +27,13 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn set_plain(&mut self, plain: Plain) {
+    pub fn set_plain(&mut self, plain: Plain<'a>) {
         match plain {
             // SAFETY: it takes no pointer.
             Plain::Integer(whole) => self.set_numeric(unsafe { pg_sys::int64_to_numeric(whole) }),
             Plain::Number(digits) => self.set_numeric(parse_numeric(digits)),
-            Plain::String(text) => {
+            Plain::String(Cow::Borrowed(text)) => self.set_string(text),
+            Plain::String(Cow::Owned(text)) => {
                 // SAFETY: zeros are bytes.
                 let copy = unsafe { zeroed(text.len()) };
                 copy.copy_from_slice(&text);

@@ -89,7 +89,7 @@ test-migration test-operations test-package: test-%: setup $(VENV)/ready
 valgrind: setup $(VENV)/ready
 	@tools/need valgrind
 	OBJECTID_VALGRIND=1 $(PYTEST) tests/extension/test_{sql,binary,encodings,index_methods}.py \
-		tests/planner/test_{forms,views,own_structures}.py
+		tests/planner/test_{forms,views,own_structures,text}.py
 
 lint: $(VENV)/ready $(NODE_EXAMPLES)/node_modules/ready
 	@tools/need build lint

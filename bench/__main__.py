@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from bench import chart, generated, overhead, planning, queries, report
+from bench import chart, documents, generated, overhead, planning, queries, report
 from bench.data import KEYS
 from bench.measure import Result, connect, processor_name
 from bench.stored import StoredJobs
@@ -76,7 +76,17 @@ def compare_planning(server: Server, options: argparse.Namespace) -> None:
         print(report.row(job, f"**{loaded / plain:.4f}**", f"{loaded:,}", f"{plain:,}"))
 
 
-PARTS = {"types": compare_types, "time": compare_time_queries, "planning": compare_planning}
+def compare_loads(server: Server, options: argparse.Namespace) -> None:
+    loads = documents.results(server.dsn(), options.rows, options.rounds)
+    show(f"Documents, {options.rows:,} rows", loads, documents.CONTENDERS)
+
+
+PARTS = {
+    "documents": compare_loads,
+    "types": compare_types,
+    "time": compare_time_queries,
+    "planning": compare_planning,
+}
 
 
 def main() -> None:

@@ -5,6 +5,7 @@
 pub mod abbreviation;
 pub mod binary;
 pub mod distribution;
+pub mod ejson;
 pub mod generator;
 pub mod range;
 pub mod seconds;

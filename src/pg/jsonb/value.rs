@@ -1,24 +1,38 @@
-//! A safe view of a `jsonb` argument. pgrx's `JsonB` goes through text and needs UTF-8.
+//! A safe view of a `jsonb` or `json` argument. pgrx's `JsonB` goes through text and needs UTF-8.
 
-use crate::pg::fmgr::Arg;
-use pgrx::pg_sys::{self, Datum, JsonbContainer, JsonbValue, jbvType};
+use super::container::Container;
+use crate::id::ejson::{Member, View};
+use crate::pg::fmgr::{Arg, Function};
+use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
+use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
+
+// Unguarded, so only for reading an argument. pgrx's guard would re-encode the parser's errors as
+// UTF-8, and they quote the document in the server's encoding.
+unsafe extern "C-unwind" {
+    fn text_to_cstring(text: *const pg_sys::varlena) -> *mut c_char;
+    fn jsonb_in(fcinfo: FunctionCallInfo) -> Datum;
+    fn DirectFunctionCall1Coll(function: Function, collation: Oid, argument: Datum) -> Datum;
+}
 
 /// The argument, possibly still toasted.
 pub struct Jsonb(Datum);
 
+/// A `json` argument, which the server has parsed as it does for a cast to `jsonb`.
+pub struct JsonText(pub Jsonb);
+
 #[derive(Clone, Copy)]
 pub enum Json<'a> {
     Null,
-    Boolean,
-    Number,
+    Boolean(bool),
+    Number(Number<'a>),
     String(&'a [u8]),
     Array(Container<'a>),
     Object(Container<'a>),
 }
 
 #[derive(Clone, Copy)]
-pub struct Container<'a>(*mut JsonbContainer, PhantomData<&'a Jsonb>);
+pub struct Number<'a>(pg_sys::Numeric, PhantomData<&'a Jsonb>);
 
 impl Arg for Jsonb {
     unsafe fn from_datum(datum: Datum) -> Self {
@@ -26,48 +40,33 @@ impl Arg for Jsonb {
     }
 }
 
+impl Arg for JsonText {
+    unsafe fn from_datum(datum: Datum) -> Self {
+        // SAFETY: a `json` is stored as a `text`, and `jsonb_in` takes one terminated string.
+        unsafe {
+            let text = text_to_cstring(datum.cast_mut_ptr());
+            Self(Jsonb(DirectFunctionCall1Coll(jsonb_in, Oid::INVALID, text.into())))
+        }
+    }
+}
+
 impl Jsonb {
     pub fn root(&self) -> Json<'_> {
-        let mut scalar = JsonbValue::default();
         // SAFETY: the datum is a `jsonb`, and its detoasted copy lasts as long as the call.
         unsafe {
             let jsonb = pg_sys::pg_detoast_datum(self.0.cast_mut_ptr()).cast::<pg_sys::Jsonb>();
-            let root = &raw mut (*jsonb).root;
-            if pg_sys::JsonbExtractScalar(root, &mut scalar) {
-                Json::of(&scalar)
-            } else {
-                Container(root, PhantomData).into()
-            }
+            Container::document(&raw const (*jsonb).root)
         }
     }
 }
 
 impl Json<'_> {
-    /// # Safety
-    /// `value` was read from a `jsonb` that outlives the result.
-    unsafe fn of(value: &JsonbValue) -> Self {
-        // SAFETY: the tag says which member of the union is set.
-        unsafe {
-            match value.type_ {
-                jbvType::jbvNull => Self::Null,
-                jbvType::jbvBool => Self::Boolean,
-                jbvType::jbvNumeric => Self::Number,
-                jbvType::jbvString => {
-                    let text = value.val.string;
-                    Self::String(std::slice::from_raw_parts(text.val.cast(), text.len as usize))
-                }
-                jbvType::jbvBinary => Container(value.val.binary.data, PhantomData).into(),
-                other => unreachable!("stored jsonb has no values of type {other}"),
-            }
-        }
-    }
-
     /// The word that the server's own `jsonb` casts use.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Null => "null",
-            Self::Boolean => "boolean",
-            Self::Number => "numeric",
+            Self::Boolean(_) => "boolean",
+            Self::Number(_) => "numeric",
             Self::String(_) => "string",
             Self::Array(_) => "array",
             Self::Object(_) => "object",
@@ -75,41 +74,36 @@ impl Json<'_> {
     }
 }
 
-impl<'a> From<Container<'a>> for Json<'a> {
-    fn from(container: Container<'a>) -> Self {
-        if container.is_object() { Self::Object(container) } else { Self::Array(container) }
-    }
-}
-
-impl<'a> Container<'a> {
-    pub fn len(self) -> u32 {
-        self.header() & pg_sys::JB_CMASK
+impl<'a> View<'a> for Json<'a> {
+    fn string(self) -> Option<&'a [u8]> {
+        if let Self::String(text) = self { Some(text) } else { None }
     }
 
-    pub fn get(self, key: &str) -> Option<Json<'a>> {
-        assert!(self.is_object());
-        let mut value = JsonbValue::default();
-        // SAFETY: the container is an object, and the result is null or points to `value`.
+    fn number(self) -> Option<String> {
+        let Self::Number(number) = self else { return None };
+        // SAFETY: it is a `numeric`, and the result is a terminated string that is ours to free.
         unsafe {
-            let (name, len) = (key.as_ptr().cast(), key.len() as i32);
-            let found = pg_sys::getKeyJsonValueFromContainer(self.0, name, len, &mut value);
-            found.as_ref().map(|value| Json::of(value))
+            let written = pg_sys::numeric_normalize(number.0);
+            let digits = CStr::from_ptr(written).to_string_lossy().into_owned();
+            // Freed now, because a short number such as 0e-9999 is written into a long buffer.
+            pg_sys::pfree(written.cast());
+            Some(digits)
         }
     }
 
-    pub fn elements(self) -> impl Iterator<Item = Json<'a>> {
-        // SAFETY: each index is in range, and a container that is no array raises an error.
-        (0..self.len()).map(move |index| unsafe {
-            Json::of(&*pg_sys::getIthJsonbValueFromContainer(self.0, index))
-        })
+    fn members(self) -> Option<impl Iterator<Item = Member<'a, Self>>> {
+        if let Self::Object(object) = self { Some(object.members()) } else { None }
+    }
+}
+
+impl Number<'_> {
+    /// # Safety
+    /// `number` is a `numeric` that outlives the result.
+    pub unsafe fn new(number: pg_sys::Numeric) -> Self {
+        Self(number, PhantomData)
     }
 
-    fn is_object(self) -> bool {
-        self.header() & pg_sys::JB_FOBJECT != 0
-    }
-
-    fn header(self) -> u32 {
-        // SAFETY: it points into a detoasted `jsonb`, which aligns its containers.
-        unsafe { (*self.0).header }
+    pub fn as_ptr(self) -> pg_sys::Numeric {
+        self.0
     }
 }

@@ -64,7 +64,9 @@ INDEXED = {
 
 # A column must scan for these, though each wants one day.
 SCANNED = {
-    "Django: `created_at__date`": f"{TOTALS} ({{T}} AT TIME ZONE 'America/Chicago')::date = '{{day}}'",
+    "Django: `created_at__date`": (
+        f"{TOTALS} ({{T}} AT TIME ZONE 'America/Chicago')::date = '{{day}}'"
+    ),
     "Django: `TruncDay`": (
         f"{TOTALS} date_trunc('day', {{T}} AT TIME ZONE 'Europe/Berlin') = '{{day}}'"
     ),

@@ -1,4 +1,4 @@
-CREATE EXTENSION objectid;
+CREATE EXTENSION objectid SCHEMA pg_catalog;
 
 CREATE TABLE orders (
     id       objectid PRIMARY KEY DEFAULT objectid_generate(),

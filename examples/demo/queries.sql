@@ -13,7 +13,8 @@ EXPLAIN (ANALYZE, TIMING OFF, SUMMARY OFF)
 SELECT * FROM orders
 WHERE objectid_timestamp(id) >= '2025-02-14 09:00' AND objectid_timestamp(id) < '2025-02-14 12:00';
 
--- The latest ten, from the same index.
-SELECT id, objectid_timestamp(id) AS created, item, total FROM orders ORDER BY id DESC LIMIT 10;
+-- Newest first, from the same index and with no sort.
+SELECT id, objectid_timestamp(id) AS created, item, total FROM orders
+ORDER BY created DESC LIMIT 10;
 
-EXPLAIN (COSTS OFF) SELECT * FROM orders ORDER BY id DESC LIMIT 10;
+EXPLAIN (COSTS OFF) SELECT * FROM orders ORDER BY objectid_timestamp(id) DESC LIMIT 10;

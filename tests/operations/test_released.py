@@ -23,9 +23,11 @@ HELPERS = """
     WHERE objectid_recheck(customer IS NOT NULL)
       AND objectid_recheck(objectid_timestamp(id) > '2000-01-01', objectid_timestamp(id));
     CREATE VIEW days AS
-    SELECT day, inclusive, objectid_day_lower_bound(day, inclusive), objectid_day_upper_bound(day, inclusive)
+    SELECT day, inclusive, objectid_day_lower_bound(day, inclusive),
+           objectid_day_upper_bound(day, inclusive)
     FROM unnest('{-infinity,1969-12-31,1970-01-01,2006-10-28,2006-10-29,2025-03-09,2106-02-07,
-                  2106-02-08,5874897-12-31,infinity}'::date[]) day, unnest('{t,f}'::bool[]) inclusive;
+                  2106-02-08,5874897-12-31,infinity}'::date[]) day,
+         unnest('{t,f}'::bool[]) inclusive;
 """
 IN_2040 = "FROM ranged WHERE date_trunc('year', objectid_timestamp(id)) = '2040-01-01'"
 ANSWERS = f"""

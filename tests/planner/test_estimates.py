@@ -222,7 +222,7 @@ def test_the_other_forms_are_within_a_factor_of_two(year, condition):
         "SELECT FROM events GROUP BY objectid_timestamp(id)",
         "SELECT FROM skewed GROUP BY objectid_timestamp(id)",
         "SELECT FROM sample s JOIN events e ON objectid_timestamp(e.id) = s.created_at",
-        "SELECT FROM sample s JOIN monthly m ON objectid_timestamp(m.id) = objectid_timestamp(s.id)",
+        "SELECT FROM sample JOIN monthly m ON objectid_timestamp(m.id) = sample.created_at",
         "SELECT FROM sample s JOIN events e ON e.id::text = s.id::text",
         "SELECT FROM events WHERE id LIKE '6840%'",
     ],

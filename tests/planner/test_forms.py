@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from tests.planner.orders import ON_MARCH_10, ORDERS
-from tests.planner.plans import assert_reads_only, count, nodes, plan, reading
+from tests.planner.plans import assert_reads_only, count, plan, reading
 
 T = "objectid_timestamp(id)"
 
@@ -241,8 +241,9 @@ def test_null_and_not_null(shop):
 @pytest.mark.parametrize("length", [100, 2000])
 def test_a_long_list_reads_its_clusters(shop, length):
     """Two runs of times, far apart."""
-    times = f"""ARRAY(SELECT start + n * interval '30 minutes' FROM generate_series(1, {length // 2}) n,
-                      unnest('{{2025-01-01,2025-11-01}}'::timestamptz[]) start)"""
+    times = f"""ARRAY(SELECT start + n * interval '30 minutes'
+        FROM generate_series(1, {length // 2}) n,
+             unnest('{{2025-01-01,2025-11-01}}'::timestamptz[]) start)"""
     (known,) = shop.execute(f"SELECT {times}::text").fetchone()
     for array in [times, f"'{known}'"]:
         assert_reads_only(shop, f"SELECT * FROM orders WHERE {T} = ANY ({array})", length)

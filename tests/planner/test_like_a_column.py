@@ -27,8 +27,9 @@ QUERIES = [
     "SELECT * FROM marks m LEFT JOIN {t} o ON <o> = m.at WHERE m.n < 5",
     "SELECT * FROM marks m WHERE m.n < 5 AND NOT EXISTS (SELECT FROM {t} o WHERE m.at = <o>)",
     "SELECT * FROM {t} o WHERE <o> IN (SELECT at FROM marks WHERE n < 5)",
-    "SELECT * FROM marks m JOIN {t} o ON <o> BETWEEN m.at AND m.at + interval '1 hour' WHERE m.n = 5",
-    "SELECT * FROM {t} p JOIN {t} o ON <o> = <p> WHERE p.id = objectid_from_parts('2025-01-01', 'abcde', 0)",
+    "SELECT * FROM marks m JOIN {t} o ON <o> BETWEEN m.at AND m.at + '1 hour' WHERE m.n = 5",
+    """SELECT * FROM {t} p JOIN {t} o ON <o> = <p>
+       WHERE p.id = objectid_from_parts('2025-01-01', 'abcde', 0)""",
     *[
         f"""SELECT * FROM {{t}} p JOIN {{t}} o ON {after} AND <o> < <p> + interval '2 hours'
             WHERE p.id = objectid_from_parts('2025-01-01', 'abcde', 0)"""
@@ -99,9 +100,9 @@ def test_parallel_workers_keep_the_order(twins):
     query = spelt("SELECT <o> FROM {t} o WHERE md5(o.customer::text) < '1' ORDER BY 1", "orders")
     with twins.transaction(force_rollback=True):
         twins.execute("""
-            SET max_parallel_workers_per_gather = 2; SET parallel_setup_cost = 0; SET enable_sort = off;
+            SET max_parallel_workers_per_gather = 2; SET parallel_setup_cost = 0;
             SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0;
-            SET min_parallel_index_scan_size = 0; SET cpu_operator_cost = 1
+            SET min_parallel_index_scan_size = 0; SET cpu_operator_cost = 1; SET enable_sort = off
         """)
         assert kinds(twins, query) == {"Gather Merge", "Index Scan"}
         times = twins.execute(query).fetchall()

@@ -52,7 +52,8 @@ def year(connect, new_database):
             SELECT n AS id, n, timestamptz '2025-01-01' + n / 3 * interval '25 minutes' AS at
             FROM generate_series(0, {ROWS - 1}) n;
             CREATE TABLE bare AS
-            SELECT objectid_from_parts(at, 'abcde', n) AS id, n, n * 7919 % 1000 AS customer FROM events;
+            SELECT objectid_from_parts(at, 'abcde', n) AS id, n, n * 7919 % 1000 AS customer
+            FROM events;
             CREATE TABLE keyed AS TABLE bare;
             CREATE TABLE own_index AS TABLE bare;
             CREATE TABLE own_partial AS TABLE bare;
@@ -66,7 +67,8 @@ def year(connect, new_database):
             start = f"'2025-{month}-01'"
             end = f"'{2025 + month // 12}-{month % 12 + 1}-01'"
             db.execute(f"""
-                CREATE TABLE child_{month} (CHECK ({T} >= {start} AND {T} < {end})) INHERITS (inherited);
+                CREATE TABLE child_{month} (CHECK ({T} >= {start} AND {T} < {end}))
+                    INHERITS (inherited);
                 INSERT INTO child_{month} TABLE by_id_{month};
                 CREATE INDEX ON child_{month} (n)
             """)

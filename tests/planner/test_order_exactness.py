@@ -47,7 +47,7 @@ SHAPES = [
     """SELECT <t>, t.kind, sum(t.n) FROM {t} t WHERE {filter} GROUP BY ROLLUP (1, 2)
        ORDER BY grouping(<t>, t.kind), 1, 2""",
     "SELECT min(<t>), max(<t>) FROM {t} t WHERE {filter}",
-    "SELECT k, (SELECT max(<t>) FROM {t} t WHERE t.kind = k) FROM generate_series(0, 3) k ORDER BY k",
+    "SELECT k, (SELECT max(<t>) FROM {t} t WHERE kind = k) FROM generate_series(0, 3) k ORDER BY k",
     "SELECT t.n, rank() OVER (ORDER BY {order}) FROM {t} t WHERE {filter} ORDER BY 1, 2",
     """SELECT t.n, sum(t.n) OVER (ORDER BY <t> {direction} {frame}) FROM {t} t
        WHERE {filter} ORDER BY 1, 2""",
@@ -57,8 +57,8 @@ SHAPES = [
        WHERE {filter} ORDER BY {order} LIMIT {n}""",
     """SELECT {keys} FROM {t} t {join} JOIN marks m ON m.at = <t>
        WHERE {filter} ORDER BY {order}""",
-    """SELECT count(*), sum(t.n * u.n) FROM {t} t {join} JOIN keyed u ON <t> = <u> AND t.kind = u.kind
-       WHERE {filter}""",
+    """SELECT count(*), sum(t.n * u.n) FROM {t} t {join} JOIN keyed u ON <t> = <u>
+       AND t.kind = u.kind WHERE {filter}""",
     """SELECT m.n, s.* FROM marks m LEFT JOIN LATERAL (SELECT {keys} FROM {t} t
        WHERE <t> <= m.at AND {filter} ORDER BY {order} LIMIT 1) s ON true ORDER BY m.n""",
 ]
@@ -120,7 +120,8 @@ def crowded(connect, new_database):
             CREATE TABLE hashed_1 PARTITION OF hashed FOR VALUES WITH (MODULUS 2, REMAINDER 1);
             INSERT INTO hashed TABLE keyed;
 
-            CREATE TABLE marks AS SELECT n * 97 AS n, timestamptz '2025-01-01' + n * interval '7 s' AS at
+            CREATE TABLE marks AS
+            SELECT n * 97 AS n, timestamptz '2025-01-01' + n * interval '7 s' AS at
             FROM generate_series(-1, 7) n
         """)
         db.execute(

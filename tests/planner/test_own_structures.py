@@ -67,7 +67,8 @@ def test_a_partial_index_that_lacks_some_of_the_rows_is_not_used(shop):
         CREATE TABLE t AS TABLE orders; CREATE INDEX ON t (customer) WHERE {T} > '2025-03-10';
         CREATE INDEX ON t (customer) WHERE id::text LIKE '6%f'
     """)
-    query = "SELECT id FROM t WHERE customer = 64 AND id BETWEEN objectid_min('2025-03-10') AND '67ce2b80ffffffffffffffff'"
+    query = """SELECT id FROM t WHERE customer = 64
+        AND id BETWEEN objectid_min('2025-03-10') AND objectid_max('2025-03-10')"""
     assert (reading(shop, query).indexes, count(shop, query)) == (set(), 1)
 
 
@@ -160,7 +161,8 @@ def test_partitions_by_id_below_another_key(shop):
     shop.execute("""
         CREATE TABLE by_kind (id objectid, kind integer) PARTITION BY LIST (kind);
         CREATE TABLE kind PARTITION OF by_kind DEFAULT PARTITION BY RANGE (id);
-        CREATE TABLE early PARTITION OF kind FOR VALUES FROM (MINVALUE) TO (objectid_min('2025-02-01'));
+        CREATE TABLE early PARTITION OF kind
+            FOR VALUES FROM (MINVALUE) TO (objectid_min('2025-02-01'));
         CREATE TABLE late PARTITION OF kind DEFAULT""")
     for condition in [ON_MARCH_10, f"{T}::date = '2025-03-10'"]:
         assert reading(shop, f"SELECT * FROM by_kind WHERE {condition}").planned == {"late"}
@@ -169,7 +171,8 @@ def test_partitions_by_id_below_another_key(shop):
 def test_a_plan_does_not_depend_on_what_else_the_query_mentions(shop):
     shop.execute(f"""
         CREATE FUNCTION inlined(int) RETURNS int LANGUAGE sql IMMUTABLE RETURN $1;
-        CREATE INDEX ON orders (customer) WHERE {IN_MARCH}; ALTER TABLE orders DROP CONSTRAINT orders_pkey
+        CREATE INDEX ON orders (customer) WHERE {IN_MARCH};
+        ALTER TABLE orders DROP CONSTRAINT orders_pkey
     """)
     where = "customer = 40 AND id BETWEEN objectid_min('2025-03-02') AND objectid_min('2025-03-30')"
     plans = [

@@ -8,6 +8,7 @@ import pytest
 from tests.planner.conditions import JUMPS, Conditions, interesting_seconds
 from tests.planner.plans import count, plan
 from tests.planner.seeds import seeds
+from tests.planner.steps import ZONE, random_steps
 
 QUERIES_PER_SEED = 400
 SOURCES = ["plain", "parted", "indexed", "by_time", "united", "timed", "typed"]
@@ -132,16 +133,24 @@ def test_the_bounds_change_no_result(ids, seed):
     assert with_rows > QUERIES_PER_SEED / 2
 
 
+@pytest.mark.parametrize("seed", seeds(1))
 @pytest.mark.parametrize("zone", JUMPS)
-def test_every_day_near_a_clock_change(ids, zone):
-    query = """
-        SELECT FROM (SELECT DISTINCT objectid_timestamp(id)::date AS day FROM plain) days
-        WHERE (SELECT count(*) FROM plain WHERE objectid_timestamp(id)::date = day)
-           <> (SELECT count(*) FROM plain WHERE objectid_timestamp(id)::date - day = 0)
-    """
+def test_each_result_of_a_chain_of_steps_finds_all_its_rows(ids, zone, seed):
+    rng = random.Random(f"{zone} {seed}")
+    chains = ["({})::date", "({})::timestamp", "date_trunc('day', {})", "{} + interval '1 month'"]
+    chains += [random_steps(rng)[0].replace(ZONE, f"'{zone}'") for _ in range(12)]
     ids.execute(f"RESET ALL; SET TimeZone = '{zone}'; SET enable_seqscan = off")
-    assert "objectid_day_lower_bound" in str(plan(ids, query))
-    assert count(ids, query) == 0
+    bounded = 0
+    for chain in chains:
+        subject = chain.format("objectid_timestamp(id)")
+        query = f"""
+            SELECT FROM (SELECT {subject}, count(*) FROM plain WHERE id IS NOT NULL GROUP BY 1)
+                AS results (result, rows)
+            WHERE rows <> (SELECT count(*) FROM plain WHERE {subject} = result)
+        """
+        bounded += "_bound(" in str(plan(ids, query))
+        assert count(ids, query) == 0, chain
+    assert bounded > len(chains) * 0.7
 
 
 def test_a_volatile_argument_runs_once_for_each_row(ids):

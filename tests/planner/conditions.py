@@ -102,7 +102,7 @@ class Conditions:
         return self.given(self.literal(sql_type), sql_type)
 
     def comparison(self, columns):
-        kinds = [self.bare] * 4 + [self.stepped] * 4 + [self.listed, self.row, self.text]
+        kinds = [self.bare] * 4 + [self.stepped] * 4 + [self.listed, self.row, self.text, self.text]
         if self.rng.random() < 0.02:
             return f"{T} IS {self.rng.choice(['NULL', 'NOT NULL'])}"
         return self.rng.choice(kinds)(columns)
@@ -180,7 +180,7 @@ class Conditions:
         def spelling():
             hex = self.id_literal(self.near_an_id())
             return rng.choice(
-                [hex] * 5 + [hex.upper(), f" {hex}", hex[:23], f'ObjectId("{hex}")', ""]
+                [hex, hex.upper()] * 3 + [f" {hex}", hex[:23], f'ObjectId("{hex}")', ""]
             )
 
         subject, form = rng.choice(["t.id::text"] * 3 + ["t.id::varchar"]), rng.random()

@@ -14,8 +14,12 @@ pub fn part(mut times: Vec<Instant>, part: usize, parts: usize) -> Option<(Insta
     times.sort_unstable_by_key(|time| time.0);
     times.dedup();
     let mut starts: Vec<usize> = (1..times.len()).collect();
-    starts.sort_by_key(|&next| Reverse(times[next].0.abs_diff(times[next - 1].0)));
-    starts.truncate(parts.checked_sub(1)?);
+    let cuts = parts.checked_sub(1)?;
+    if cuts < starts.len() {
+        let gap = |&next: &usize| Reverse((times[next].0.abs_diff(times[next - 1].0), next));
+        starts.select_nth_unstable_by_key(cuts, gap);
+        starts.truncate(cuts);
+    }
     starts.extend([0, times.len()]);
     starts.sort_unstable();
     let times = &times[*starts.get(part)?..*starts.get(part + 1)?];

@@ -20,7 +20,7 @@ struct Period {
 }
 
 /// A POSIX zone string can put a zone up to a week from UTC.
-const MAX_OFFSET: Micros = 8 * DAY;
+pub const MAX_OFFSET: Micros = 8 * DAY;
 
 /// No earlier instant has this local time or a later one.
 pub fn first_instant_from(local: Micros, zone: &impl Zone) -> Micros {

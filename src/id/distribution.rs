@@ -2,6 +2,7 @@
 
 use super::ObjectId;
 use super::range::IdRange;
+use super::time::{first_id_of, last_id_of};
 
 /// The fewest ids that a second is expected to have, if it has any. Ids come in bursts that no
 /// histogram shows, and for a single row the planner repeats a whole scan without a second thought.
@@ -27,6 +28,17 @@ impl Distribution {
         };
         let others = (1.0 - self.null_fraction - share(IdRange::ALL)).max(0.0);
         (share(range) + others * self.histogram_share(range)).clamp(0.0, 1.0)
+    }
+
+    /// The usual share of the rows that lie in so many seconds around one of them.
+    pub fn share_of_window(&self, seconds: u32) -> Option<f64> {
+        let around = |id: &ObjectId| {
+            let first = id.seconds().saturating_sub(seconds / 2);
+            let last = first.saturating_add(seconds.saturating_sub(1));
+            self.fraction(IdRange { lower: first_id_of(first), upper: last_id_of(last) })
+        };
+        let samples: Vec<f64> = self.histogram.iter().step_by(10).map(around).collect();
+        (!samples.is_empty()).then(|| samples.iter().sum::<f64>() / samples.len() as f64)
     }
 
     fn histogram_share(&self, range: IdRange) -> f64 {
@@ -61,7 +73,6 @@ impl Distribution {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::id::time::{first_id_of, last_id_of};
 
     fn column(edges: &[u32]) -> Distribution {
         Distribution {
@@ -85,6 +96,14 @@ mod tests {
         assert_fraction(&skewed, 1100, 1109, 0.005);
         assert_fraction(&skewed, 2010, 2019, 0.05);
         assert_fraction(&skewed, 1990, 2009, 0.055);
+    }
+
+    #[test]
+    fn a_window_holds_its_part_of_the_span() {
+        let even = column(&(0..=100).map(|edge| 1000 + edge * 100).collect::<Vec<_>>());
+        assert!((0.09..0.1).contains(&even.share_of_window(1000).unwrap()));
+        assert_eq!(even.share_of_window(u32::MAX), Some(1.0));
+        assert_eq!(column(&[]).share_of_window(1), None);
     }
 
     #[test]

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from tests.planner.orders import create_months
-from tests.planner.plans import plan
+from tests.planner.plans import nodes, plan
 
 ROWS = 175_200
 WINDOWS = {"hour": timedelta(hours=1), "day": timedelta(1), "week": timedelta(7)}
@@ -228,4 +228,26 @@ def test_the_other_forms_are_within_a_factor_of_two(year, condition):
     ],
 )
 def test_groups_joins_and_prefixes_are_within_a_factor_of_two(year, query):
+    assert error(estimate(year, query), truth(year, query)) <= 2
+
+
+def test_a_pattern_with_more_than_a_prefix_is_not_taken_for_its_prefix(year):
+    assert estimate(year, "SELECT FROM events WHERE id LIKE '6%0000abc'") < ROWS / 100
+
+
+def test_a_lookup_by_key_stays_one_row_when_the_table_is_estimated_anew(year):
+    query = """
+        SELECT FROM (SELECT id FROM sample LIMIT 3) s JOIN events e USING (id)
+        WHERE extract(year FROM objectid_timestamp(e.id)) = 2025
+    """
+    (lookup,) = (n for n in nodes(plan(year, query)) if n.get("Relation Name") == "events")
+    assert lookup["Plan Rows"] == 1
+
+
+@pytest.mark.parametrize("unit", ["hour", "day", "month"])
+def test_an_unknown_value_of_a_step_is_estimated_by_its_window(year, unit):
+    value = f"date_trunc('{unit}', timestamptz '2025-08-10 12:00')"
+    query = (
+        f"SELECT FROM events WHERE date_trunc('{unit}', objectid_timestamp(id)) = (SELECT {value})"
+    )
     assert error(estimate(year, query), truth(year, query)) <= 2

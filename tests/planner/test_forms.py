@@ -245,6 +245,7 @@ def test_a_long_list_reads_its_clusters(shop, length):
         FROM generate_series(1, {length // 2}) n,
              unnest('{{2025-01-01,2025-11-01}}'::timestamptz[]) start)"""
     (known,) = shop.execute(f"SELECT {times}::text").fetchone()
+    shop.execute("SET enable_seqscan = off")
     for array in [times, f"'{known}'"]:
         assert_reads_only(shop, f"SELECT * FROM orders WHERE {T} = ANY ({array})", length)
 

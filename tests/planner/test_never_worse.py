@@ -21,6 +21,7 @@ T = "objectid_timestamp(id)"
 ORDERS = ["keyed", "bare", "own_index", "own_partial", "by_id", "by_time", "inherited", "united"]
 # Tables with a real column of times.
 EVENTS = ["events", "monthly_events"]
+PERIODS = ["extract(year FROM {})", "date_trunc('month', {})", "{}::date", "{} AT TIME ZONE 'MSK'"]
 SHAPES = [
     *["SELECT count(*) FROM {o} o WHERE {window}"] * 2,
     "SELECT count(*) FROM {o} o WHERE {window} AND o.customer = {customer}",
@@ -39,6 +40,8 @@ SHAPES = [
     "SELECT count(*) FROM {o} o JOIN {p} p ON <o> = <p> WHERE <o> = {instant}",
     "SELECT count(*) FROM {o} o JOIN {p} p ON <o> = <p> WHERE {window}",
     "SELECT count(*) FROM {o} o JOIN {p} p ON {near_p} WHERE o.n = {n}",
+    """SELECT count(*) FROM {o} o JOIN (SELECT at FROM {e} LIMIT 20) e ON {same_period}
+       WHERE o.customer % 500 = 0""",
     """SELECT count(*) FROM {o} o WHERE o.n = {n} AND EXISTS (SELECT FROM {e} e WHERE {near_e})""",
 ]
 
@@ -119,11 +122,13 @@ def random_query(rng):
         f"<o>::date = {start}",
         f"date_trunc('day', <o> AT TIME ZONE 'Asia/Tokyo') = {start}",
     ])  # fmt: skip
+    period = rng.choice(PERIODS)
     query = rng.choice(SHAPES).format(
         o=rng.choice(ORDERS),
         p=rng.choice(ORDERS),
         e=rng.choice(EVENTS),
         window=window,
+        same_period=f"{period.format('<o>')} = {period.format('e.at')}",
         instant=rng.choice([instant(), constant()]),
         customer=rng.randrange(1000),
         n=rng.randrange(ROWS),

@@ -181,3 +181,27 @@ def test_a_plan_does_not_depend_on_what_else_the_query_mentions(shop):
     ]
     assert len({(found["Node Type"], found["Plan Rows"]) for found in plans}) == 1
     assert plans[0]["Node Type"] != "Seq Scan"
+
+
+@pytest.mark.parametrize("setting", ["on", "off"])
+@pytest.mark.parametrize("method", ["btree", "hash", "brin"])
+def test_an_expression_index_of_any_method(shop, method, setting):
+    shop.execute(f"""
+        CREATE TABLE t AS TABLE orders; CREATE INDEX ON t USING {method} ((customer + 1));
+        CREATE INDEX ON t USING {method} ({T}); ANALYZE t;
+        SET objectid.enable_time_bounds = {setting}; SET enable_seqscan = off
+    """)
+    for condition, rows in [("customer + 1 = 5", 176), (f"{T} = '2025-03-10'", 1)]:
+        query = f"SELECT * FROM t WHERE {condition}"
+        assert (len(reading(shop, query).indexes), count(shop, query)) == (1, rows)
+
+
+def test_checks_that_exclude_every_member_of_a_lateral_union(shop):
+    shop.execute("CREATE TABLE early (id objectid CHECK (id < objectid_min('2025-01-01')))")
+    member = "SELECT id, o.customer FROM early"
+    query = f"""
+        SELECT * FROM orders o LEFT JOIN LATERAL ({member} UNION ALL {member}) s
+            ON objectid_timestamp(s.id) > '2030-01-01'
+        WHERE o.customer = 4
+    """
+    assert count(shop, query) == 176

@@ -13,11 +13,20 @@ use crate::id::range::Comparison::{self, *};
 #[derive(Debug)]
 pub struct Decision<E> {
     pub arms: Vec<Vec<Bound<E>>>,
-    /// Whether no other row does, so that an index scan need not test the written condition.
-    pub is_exact: bool,
+    pub fit: Fit,
 }
 
-/// A condition on the id. It is never strict: TimescaleDB loses rows for `id < x`.
+/// How many other rows meet them too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    /// None, so an index scan need not test the written condition.
+    Exact,
+    /// So few that the bounds give the row estimate.
+    Close,
+    Loose,
+}
+
+/// A condition on the id. A limit is always included, because TimescaleDB loses rows for `id < x`.
 #[derive(Clone, Debug)]
 pub enum Bound<E> {
     Compare(Comparison, Value<E>),
@@ -55,16 +64,22 @@ pub enum Side {
     Upper,
 }
 
-/// Each element of a list takes an index scan to plan, so a longer one is treated as unknown.
+/// Each element of a list takes an index scan to plan, in each partition. A list that would take
+/// more than this is treated as unknown.
 const MAX_ELEMENTS: usize = 1000;
 
-pub fn decide<E: Copy>(subject: &Subject<E>, test: &Test<E>) -> Option<Decision<E>> {
-    use {Subject::*, Value::*};
+pub fn decide<E: Copy>(
+    subject: &Subject<E>,
+    test: &Test<E>,
+    partitions: usize,
+) -> Option<Decision<E>> {
+    use {Fit::*, Subject::*, Value::*};
     let is_bare = matches!(subject, Time(steps) if steps.is_empty());
     let one = |bounds| vec![bounds];
-    let (arms, is_exact) = match (subject, test) {
+    let most_elements = (MAX_ELEMENTS / partitions).max(list::PARTS as usize);
+    let (arms, fit) = match (subject, test) {
         (Time(steps), &Test::Compare(comparison, operand)) => {
-            (one(compared(steps, comparison, operand)), is_bare)
+            (one(compared(steps, comparison, operand)), if is_bare { Exact } else { Close })
         }
         (Time(_), &Test::Row { comparison, operand, id: Some(id) }) if is_bare => {
             // Within the operand's own second the id decides, so keep its limit inside that second.
@@ -74,41 +89,42 @@ pub fn decide<E: Copy>(subject: &Subject<E>, test: &Test<E>) -> Option<Decision<
                 Side::Lower => Least(vec![strict, Greatest(vec![inclusive, Written(id)])]),
                 Side::Upper => Greatest(vec![strict, Least(vec![inclusive, Written(id)])]),
             };
-            (one(vec![side.bound(limit)]), false)
+            (one(vec![side.bound(limit)]), Close)
         }
         (Time(steps), &Test::Row { comparison, operand, .. }) => {
             let or_equal = if comparison.has_lower_limit() { GreaterOrEqual } else { LessOrEqual };
-            (one(compared(steps, or_equal, operand)), false)
+            (one(compared(steps, or_equal, operand)), Close)
         }
         (Time(_), &Test::Within(range)) if is_bare => {
-            (one(both(|side| Call(Helper::Range(side), vec![Written(range)]))), true)
+            (one(both(|side| Call(Helper::Range(side), vec![Written(range)]))), Exact)
         }
         (Time(steps), Test::AnyOf { array: Operand(_, kind), elements: Some(elements) })
-            if (1..=MAX_ELEMENTS).contains(&elements.len()) =>
+            if (1..=most_elements).contains(&elements.len()) =>
         {
             let arm = |&element| compared(steps, Equal, Operand(element, *kind));
-            (elements.iter().map(arm).collect(), false)
+            (elements.iter().map(arm).collect(), Close)
         }
         (Time(_), &Test::AnyOf { array: Operand(array, Kind::Timestamptz), .. }) if is_bare => {
             let arguments = |part| vec![Written(array), Integer(part), Integer(list::PARTS)];
             let arm = |part| both(|side| Call(Helper::List(side), arguments(part)));
-            ((0..list::PARTS).map(arm).collect(), false)
+            ((0..list::PARTS).map(arm).collect(), Loose)
         }
-        (_, &Test::IsNull(is_null)) if is_bare => (one(vec![Bound::IsNull(is_null)]), true),
+        (_, &Test::IsNull(is_null)) if is_bare => (one(vec![Bound::IsNull(is_null)]), Exact),
         // Parsing accepts more spellings than the one that `id::text` has.
         (Text, &Test::Compare(Equal, Operand(text, _))) => {
-            (one(vec![Bound::Compare(Equal, Call(Helper::Parse, vec![Written(text)]))]), false)
+            (one(vec![Bound::Compare(Equal, Call(Helper::Parse, vec![Written(text)]))]), Close)
         }
         (Text, &Test::AnyOf { array: Operand(array, _), .. }) => {
-            (one(vec![Bound::AnyOf(array)]), false)
+            (one(vec![Bound::AnyOf(array)]), Close)
         }
         (Text, Test::Like { pattern, ignores_case }) => {
-            let [first, last] = with_prefix(pattern, *ignores_case)?;
-            (one(vec![Side::Lower.bound(Id(first)), Side::Upper.bound(Id(last))]), false)
+            let ([first, last], rest) = with_prefix(pattern, *ignores_case)?;
+            let fit = if rest == b"%" { Close } else { Loose };
+            (one(vec![Side::Lower.bound(Id(first)), Side::Upper.bound(Id(last))]), fit)
         }
         _ => return None,
     };
-    Some(Decision { arms, is_exact })
+    Some(Decision { arms, fit })
 }
 
 impl Side {
@@ -155,8 +171,9 @@ fn limit<E: Copy>(
     Value::Call(helper, arguments)
 }
 
-/// The first and last id whose text starts with the hex digits that the pattern starts with.
-fn with_prefix(pattern: &[u8], ignores_case: bool) -> Option<[ObjectId; 2]> {
+/// The first and last id whose text starts with the hex digits that the pattern starts with,
+/// and the rest of the pattern.
+fn with_prefix(pattern: &[u8], ignores_case: bool) -> Option<([ObjectId; 2], &[u8])> {
     let is_digit =
         |byte: &&u8| byte.is_ascii_hexdigit() && (ignores_case || !byte.is_ascii_uppercase());
     let length = pattern.iter().take(2 * ObjectId::LEN).take_while(is_digit).count();
@@ -165,7 +182,7 @@ fn with_prefix(pattern: &[u8], ignores_case: bool) -> Option<[ObjectId; 2]> {
         digits[..length].copy_from_slice(&pattern[..length]);
         hex::FromHex::from_hex(digits).map(ObjectId).expect("these are hex digits")
     };
-    (length > 0).then(|| [b'0', b'f'].map(padded))
+    (length > 0).then(|| ([b'0', b'f'].map(padded), &pattern[length..]))
 }
 
 #[cfg(test)]

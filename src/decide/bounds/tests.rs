@@ -24,7 +24,8 @@ fn shown(subject: &Subject<&str>, test: Test<&str>) -> Option<(Vec<String>, bool
         other => format!("{other:?}"),
     };
     let arm = |arm: &Vec<_>| arm.iter().map(bound).collect::<Vec<_>>().join(" AND ");
-    decide(subject, &test).map(|found| (found.arms.iter().map(arm).collect(), found.is_exact))
+    decide(subject, &test, 1)
+        .map(|found| (found.arms.iter().map(arm).collect(), found.fit == Fit::Exact))
 }
 
 #[test]
@@ -66,17 +67,37 @@ fn a_list_has_an_arm_for_each_element_unless_it_is_long_or_unknown() {
 #[test]
 fn a_prefix_ends_at_the_first_character_that_is_no_digit_of_an_id() {
     let first = |pattern: &str, ignores_case| {
-        with_prefix(pattern.as_bytes(), ignores_case).map(|[first, _]| hex::encode(&first.0[..3]))
+        with_prefix(pattern.as_bytes(), ignores_case)
+            .map(|([first, _], _)| hex::encode(&first.0[..3]))
     };
     assert_eq!(first("67c_e%", false).unwrap(), "67c000");
     assert_eq!(first("67CE%", false).unwrap(), "670000");
     assert_eq!(first("67CE%", true).unwrap(), "67ce00");
     assert_eq!(first("%67", true), None);
-    assert_eq!(with_prefix(&[b'f'; 30], false), Some([ObjectId::MAX; 2]));
-    assert_eq!(with_prefix(b"f", false).unwrap()[1], ObjectId::MAX);
+    assert_eq!(with_prefix(&[b'f'; 30], false).unwrap().0, [ObjectId::MAX; 2]);
+    assert_eq!(with_prefix(b"f", false).unwrap().0[1], ObjectId::MAX);
 }
 
 #[test]
 fn text_is_not_bounded_by_its_order_which_depends_on_the_collation() {
     assert_eq!(shown(&Subject::Text, Test::Compare(Less, Operand("x", Kind::Text))), None);
+}
+
+#[test]
+fn many_partitions_share_the_scans_of_a_list() {
+    let list = Test::AnyOf { array: X, elements: Some(vec!["a"; 100]) };
+    let arms = |partitions| decide(&TIME, &list, partitions).unwrap().arms.len();
+    assert_eq!([1, 10, 11].map(arms), [100, 100, list::PARTS as usize]);
+}
+
+#[test]
+fn only_a_plain_prefix_gives_the_row_estimate() {
+    let fit = |pattern: &str| {
+        let like = Test::<&str>::Like { pattern: pattern.into(), ignores_case: false };
+        decide(&Subject::Text, &like, 1).unwrap().fit
+    };
+    assert_eq!(
+        ["6%", "6%abc", "6_", "6G%"].map(fit),
+        [Fit::Close, Fit::Loose, Fit::Loose, Fit::Loose]
+    );
 }

@@ -73,6 +73,21 @@ impl<Z> Step<Z> {
         matches!(last, Some(Self::ToLocal(_)))
     }
 
+    /// About how long a span is read to find the times that give one result.
+    pub fn window(steps: &[Self], is_irregular: impl Fn(&Z) -> bool) -> Micros {
+        let length = |unit: Unit| unit.around(0).1 - unit.around(0).0;
+        let widths = steps.iter().map(|step| match step {
+            Self::Truncate(unit) => length(*unit),
+            Self::Lower(micros) => *micros,
+            Self::Year => length(Unit::Year),
+            Self::ToLocal(zone) | Self::FromLocal(zone) if is_irregular(zone) => {
+                2 * zone::MAX_OFFSET
+            }
+            _ => SECOND,
+        });
+        widths.max().unwrap_or(SECOND)
+    }
+
     /// The name and the argument by which a plan carries the step; `Err` holds a zone.
     pub fn words(&self) -> (&'static str, Result<String, &Z>) {
         match self {

@@ -106,7 +106,7 @@ impl<T: Ret> Outcome for Result<T> {
 }
 
 /// The code behind a catalog function. Comparing it with one of ours identifies that function
-/// whatever its name, schema or OID, and leaves nothing to cache or invalidate.
+/// whatever its name, schema or OID.
 #[derive(Clone, Copy)]
 pub struct Code(pg_sys::PGFunction);
 

@@ -4,10 +4,10 @@
 //! bound is NULL where the condition is false. Both reject the row only because the search for
 //! conditions descends through nothing but AND and OR.
 
-use super::helpers;
 use super::recognise::{IdColumn, Recogniser};
 use super::server::{Extension, Node, Relation, Shape};
-use crate::decide::bounds::{Bound, Decision, Helper, Side, Value, decide};
+use super::{helpers, statistics};
+use crate::decide::bounds::{Bound, Decision, Fit, Helper, Side, Value, decide};
 use crate::decide::condition::{Operand, Test};
 use crate::id::ObjectId;
 use crate::id::range::Comparison;
@@ -24,8 +24,7 @@ pub struct Deriver<'p> {
 /// ANDed conditions that every row meets which meets the written one.
 pub struct Derived<'p> {
     pub conditions: Vec<Node<'p>>,
-    /// Whether no other row meets them.
-    pub is_exact: bool,
+    pub fit: Fit,
 }
 
 impl<'p> Deriver<'p> {
@@ -59,10 +58,10 @@ impl<'p> Deriver<'p> {
         let Shape::Or(arms) = written.shape() else {
             return self.comparison(written);
         };
-        let (mut is_changed, mut is_exact) = (false, true);
+        let mut fit = None;
         let mut derive_part = |part| match self.derive(part) {
             Some(derived) => {
-                (is_changed, is_exact) = (true, is_exact && derived.is_exact);
+                fit = fit.max(Some(derived.fit));
                 derived.conditions
             }
             None => vec![part],
@@ -72,23 +71,26 @@ impl<'p> Deriver<'p> {
             _ => derive_part(arm),
         };
         let arms: Vec<_> = arms.iter().map(arm).collect();
-        is_changed.then(|| Derived { conditions: vec![any_of(&arms)], is_exact })
+        fit.map(|fit| Derived { conditions: vec![any_of(&arms)], fit })
     }
 
     fn comparison(&mut self, written: Node<'p>) -> Option<Derived<'p>> {
         let (of_id, test) = self.recogniser.condition(written)?;
-        let Decision { arms, is_exact } = decide(&of_id.subject, &test)?;
+        let table = self.recogniser.0;
+        let Decision { arms, fit } = decide(&of_id.subject, &test, table.fellow_partitions())?;
         let arm = |arm: &Vec<_>| arm.iter().map(|bound| self.bound(of_id.column, bound)).collect();
         let mut arms: Vec<Vec<Node>> = arms.iter().map(arm).collect::<Option<_>>()?;
-        // Two unknown limits look like any range, though an equality selects far less.
-        let share = (self.is_estimating && self.is_unknown_equality(&test))
-            .then(|| self.recogniser.0.selectivity(written) / arms.len() as f64);
+        // Two unknown limits look like any range, whatever an equality really selects.
+        let share = (self.is_estimating && self.is_unknown_equality(&test)).then(|| {
+            statistics::share_of_one_result(table, &of_id)
+                .unwrap_or_else(|| table.selectivity(written) / arms.len() as f64)
+        });
         for arm in &arms {
             let shares = [share].into_iter().chain(std::iter::repeat(share.and(Some(1.0))));
             self.bounds.extend(arm.iter().copied().zip(shares));
         }
         let conditions = if arms.len() == 1 { arms.remove(0) } else { vec![any_of(&arms)] };
-        Some(Derived { conditions, is_exact })
+        Some(Derived { conditions, fit })
     }
 
     fn is_unknown_equality(&self, test: &Test<Node<'p>>) -> bool {

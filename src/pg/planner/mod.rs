@@ -1,8 +1,8 @@
 //! Makes `objectid_timestamp(id)` plan like an indexed `timestamptz` column, and `id::text` like
 //! the id.
 //!
-//! The query's conditions are never changed, so the planner keeps every plan that it had. It is only
-//! offered more, and chooses by cost.
+//! No written condition is taken away or changed, so the planner keeps every plan that it had. It is
+//! offered more, and chooses by cost. Bounds stand beside the conditions only where partitions are pruned.
 //!
 //! - Recognise: `recognise` and `steps` turn an expression into a plain value.
 //! - Decide: `crate::decide` says which bounds on the id follow, and `derive` writes them as

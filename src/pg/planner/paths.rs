@@ -7,28 +7,37 @@
 use super::order;
 use super::server::{Index, List, Node, Path, Relation};
 use super::substitution::Substitution;
+use crate::decide::bounds::Fit;
 
 pub fn offer(table: Relation) {
     let mut substitution = Substitution::new(table);
     let is_restricted = substitution.learn_all(table.restrictions().iter());
     let restrictions = substitution.apply(table.restrictions().iter());
-    let is_usual = table.is_scanned_as_usual();
-    if is_restricted {
-        let joins = table.join_conditions();
-        if table.supposing(restrictions, joins, || table.contradicts_constraints()) {
-            return table.set_empty();
-        }
-        // The bounds know more than the written condition, unless the user has gathered statistics.
-        let recogniser = &substitution.deriver.recogniser;
-        if is_usual && !table.expressions_with_statistics().any(|e| recogniser.subject(e).is_some())
-        {
-            table.set_rows(table.supposing(restrictions, joins, || table.estimate_rows()));
-        }
+
+    let joins = table.join_conditions();
+    if is_restricted
+        && table.can_become_empty()
+        && table.supposing(restrictions, joins, || table.contradicts_constraints())
+    {
+        return table.set_empty();
     }
-    if is_usual {
-        let proved = prove_predicates(table, &mut substitution, restrictions, is_restricted);
-        offer_searches(table, &mut substitution, restrictions, is_restricted, &proved);
-        order::offer(table, &substitution, restrictions);
+    if !table.is_scanned_as_usual() {
+        return;
+    }
+    // The bounds know more than the written condition, unless the user has gathered statistics.
+    let recogniser = substitution.deriver.recogniser;
+    let has_statistics =
+        || table.expressions_with_statistics().any(|e| recogniser.subject(e).is_some());
+    let measured = (is_restricted && !has_statistics())
+        .then(|| substitution.for_estimate(table.restrictions()));
+    // Now, because an estimate that is first made in a trial cannot probe the real indexes.
+    let rows = measured.map(|measured| table.supposing(measured, joins, || table.estimate_rows()));
+
+    let proved = prove_predicates(table, &mut substitution, restrictions, is_restricted);
+    offer_searches(table, &mut substitution, restrictions, is_restricted, &proved);
+    order::offer(table, &substitution, restrictions);
+    if let Some((measured, rows)) = measured.zip(rows) {
+        table.supposing(measured, joins, || table.set_rows(rows));
     }
 }
 
@@ -41,7 +50,8 @@ fn prove_predicates<'p>(
 ) -> Vec<Index<'p>> {
     let mut proved = Vec::new();
     for index in table.indexes().filter(|index| !index.is_usable()) {
-        let exact = |part| substitution.deriver.derive(part).filter(|derived| derived.is_exact);
+        let exact =
+            |part| substitution.deriver.derive(part).filter(|derived| derived.fit == Fit::Exact);
         let on_ids: Vec<_> = index.predicate().iter().map(exact).collect();
         if !is_restricted && on_ids.iter().all(Option::is_none) {
             continue;

@@ -1,7 +1,11 @@
 //! Gives an id's time and text the statistics that a column would have, from those of the id.
 
-use super::recognise::{IdColumn, Recogniser};
+use super::recognise::{IdColumn, OfId, Recogniser};
+use super::server::zone::ServerZone;
 use super::server::{Node, Relation, StandIn, Summary, Variable};
+use crate::decide::calendar::SECOND;
+use crate::decide::condition::Subject;
+use crate::decide::step::Step;
 use crate::id::ObjectId;
 use crate::id::seconds::Seconds;
 use crate::id::time::{Instant, first_id_of};
@@ -58,6 +62,22 @@ pub fn summarize<'p>(table: Relation<'p>, expression: Node<'p>) -> Option<Summar
         histogram: histogram.into_iter().map(instant).collect(),
         ..summary
     })
+}
+
+/// The share of rows to which a chain of steps gives one and the same result. `None` if there are
+/// no steps, or no statistics.
+pub fn share_of_one_result<'p>(table: Relation<'p>, of_id: &OfId<'p>) -> Option<f64> {
+    let Subject::Time(steps) = &of_id.subject else { return None };
+    (!steps.is_empty()).then_some(())?;
+    let is_irregular = |name: &Option<Node>| {
+        matches!(
+            name.and_then(Node::constant_text).and_then(ServerZone::named),
+            Some(ServerZone::Irregular)
+        )
+    };
+    let seconds = Step::window(steps, is_irregular) / SECOND;
+    let ids = Variable::examine(table.planner, of_id.column.id, 0).distribution(&[])?;
+    ids.share_of_window(seconds.try_into().ok()?)
 }
 
 fn argument(call: Node) -> Option<Node> {

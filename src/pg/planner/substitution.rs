@@ -2,7 +2,8 @@
 
 use super::derive::Deriver;
 use super::server::{List, Node, Path, Relation, Shape};
-use std::collections::HashMap;
+use crate::decide::bounds::Fit;
+use std::collections::{HashMap, HashSet};
 
 pub struct Substitution<'p> {
     pub deriver: Deriver<'p>,
@@ -10,21 +11,25 @@ pub struct Substitution<'p> {
     substitutes: HashMap<Node<'p>, Vec<Node<'p>>>,
     /// For a bound of an exact substitute, the written condition.
     sources: HashMap<Node<'p>, Node<'p>>,
+    /// The written conditions that may select far fewer rows than their bounds.
+    loose: HashSet<Node<'p>>,
 }
 
 impl<'p> Substitution<'p> {
     pub fn new(table: Relation<'p>) -> Self {
-        Self { deriver: Deriver::new(table), substitutes: HashMap::new(), sources: HashMap::new() }
+        let (substitutes, sources, loose) = Default::default();
+        Self { deriver: Deriver::new(table), substitutes, sources, loose }
     }
 
     /// Finds a substitute for a written condition, and returns whether there is one.
     pub fn learn(&mut self, written: Node<'p>) -> bool {
         let Some(derived) = self.deriver.derive(written.clause()) else { return false };
         let planner = self.deriver.recogniser.0.planner;
-        let restriction = |condition: Node<'p>| condition.restriction_like(planner, written);
+        let restriction = |condition: Node<'p>| condition.restriction_like(planner, Some(written));
         let mut substitute: Vec<_> = derived.conditions.into_iter().map(restriction).collect();
         substitute.iter().for_each(|&condition| self.cache_selectivities(condition));
-        if derived.is_exact {
+        self.loose.extend((derived.fit == Fit::Loose).then_some(written));
+        if derived.fit == Fit::Exact {
             self.sources.extend(substitute.iter().map(|&bound| (bound, written)));
         } else {
             substitute.push(written.as_filter());
@@ -41,6 +46,15 @@ impl<'p> Substitution<'p> {
     pub fn apply(&self, written: impl Iterator<Item = Node<'p>>) -> List<'p> {
         let substitute = |one| self.substitutes.get(&one).cloned().unwrap_or_else(|| vec![one]);
         written.flat_map(substitute).collect()
+    }
+
+    /// As `apply`, but only where the bounds tell how many rows there are.
+    pub fn for_estimate(&self, written: List<'p>) -> List<'p> {
+        let substitute = |one| self.substitutes.get(&one).filter(|_| !self.loose.contains(&one));
+        written
+            .iter()
+            .flat_map(|one| substitute(one).cloned().unwrap_or_else(|| vec![one]))
+            .collect()
     }
 
     /// Spares an index scan the written conditions that its bounds are equal to.

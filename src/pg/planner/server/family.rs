@@ -28,6 +28,13 @@ impl<'p> Relation<'p> {
         successors(self.parent(), |ancestor| ancestor.parent())
     }
 
+    /// How many partitions of its parent the query reads, itself included; 1 if it is none.
+    pub fn fellow_partitions(self) -> usize {
+        // SAFETY: it reads a set of the planner's.
+        let count = |parent: Self| unsafe { pg_sys::bms_num_members(parent.info().live_parts) };
+        self.parent().map_or(1, count).max(1) as usize
+    }
+
     pub fn is_partitioned(self) -> bool {
         !self.info().part_scheme.is_null()
     }
@@ -131,7 +138,7 @@ impl<'p> Relation<'p> {
 
     fn for_pruning(self, conditions: &[Node<'p>]) -> impl Iterator<Item = Node<'p>> {
         conditions.iter().map(move |&condition| {
-            let restriction = condition.restriction_like(self.planner, condition);
+            let restriction = condition.restriction_like(self.planner, None);
             restriction.cache_selectivity(1.0);
             restriction
         })

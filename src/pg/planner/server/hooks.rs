@@ -3,7 +3,7 @@
 //! `planner_hook` would miss a connection's first query, which loads the library only once planning
 //! has begun. These hooks all run after the query's functions have been looked up.
 
-use super::{List, Node, Planner, Relation, Summary};
+use super::{List, Node, Planner, Relation, Summary, stand_in};
 use crate::pg::fmgr::Call;
 use pgrx::pg_sys::{self, Oid, PlannerInfo, RelOptInfo, UpperRelationKind};
 use pgrx::pgrx_extern_c_guard as guarded;
@@ -122,18 +122,20 @@ unsafe extern "C-unwind" fn on_statistics<H: Hooks>(
     column: pg_sys::AttrNumber,
     answer: *mut pg_sys::VariableStatData,
 ) -> bool {
-    // SAFETY: the arguments are the planner's. It names the table when it examines an expression.
+    // SAFETY: the arguments are the planner's. Some callers pass `answer` uninitialised, so it is
+    // read only for a stand-in: just `examine_variable` asks about those, and it names the table.
     unsafe {
-        let is_answered = !(*answer).rel.is_null()
-            && guarded(|| {
-                let table = Relation::new(Planner::new(root), (*answer).rel);
-                let summarize = |expression| H::summarize(table, expression);
-                let summarize = H::needs_statistics(table).then_some(summarize);
-                let column = column as usize - 1;
-                table
-                    .stand_in()
-                    .is_some_and(|ours| ours.answer(index, column, &mut *answer, summarize))
-            });
+        let is_answered = guarded(|| {
+            let planner = Planner::new(root);
+            if !has_work(planner) || !stand_in::may_be_one(index) {
+                return false;
+            }
+            let table = Relation::new(planner, (*answer).rel);
+            let summarize = |expression| H::summarize(table, expression);
+            let summarize = H::needs_statistics(table).then_some(summarize);
+            let column = column as usize - 1;
+            table.stand_in().is_some_and(|ours| ours.answer(index, column, &mut *answer, summarize))
+        });
         let previous = PREVIOUS.get().and_then(|hooks| hooks.statistics);
         is_answered || previous.is_some_and(|previous| previous(root, index, column, answer))
     }

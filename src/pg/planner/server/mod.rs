@@ -20,6 +20,7 @@ mod path;
 mod planner;
 mod relation;
 mod restriction;
+mod size;
 mod stand_in;
 mod statistics;
 pub mod zone;

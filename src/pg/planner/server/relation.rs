@@ -136,51 +136,6 @@ impl<'p> Relation<'p> {
     pub fn selectivity(self, condition: Node<'p>) -> f64 {
         self.planner.selectivity(List::of(&[condition]), self.position())
     }
-
-    /// False until the planner has estimated its restrictions.
-    pub fn has_rows(self) -> bool {
-        self.info().rows > 0.0
-    }
-
-    pub fn estimate_rows(self) -> f64 {
-        let share = self.planner.selectivity(self.restrictions(), 0);
-        // SAFETY: it takes no pointer.
-        unsafe { pg_sys::clamp_row_est(self.info().tuples * share) }
-    }
-
-    /// Corrects the relation's estimate, those of its paths, and those of what it is a member of.
-    pub fn set_rows(self, rows: f64) {
-        let RelOptInfo { rows: before, pathlist, partial_pathlist, ppilist, .. } = self.info();
-        let scaled = |old: f64| (old * rows / before).round().max(1.0);
-        // SAFETY: the first two lists hold paths, and the third their parameters.
-        unsafe {
-            for path in [pathlist, partial_pathlist].into_iter().flat_map(|l| List::new(l).iter()) {
-                let path = path.0.cast::<pg_sys::Path>();
-                (*path).rows = scaled((*path).rows);
-            }
-            for parameters in
-                List::new(ppilist).iter().filter_map(Node::pointer::<pg_sys::ParamPathInfo>)
-            {
-                (*parameters).ppi_rows = scaled((*parameters).ppi_rows);
-            }
-            (*self.rel).rows = rows;
-            for ancestor in self.ancestors() {
-                (*ancestor.rel).rows = (ancestor.info().rows + rows - before).max(1.0);
-            }
-        }
-    }
-
-    /// Whether the table's constraints rule out every row that meets its restrictions.
-    pub fn contradicts_constraints(self) -> bool {
-        // SAFETY: the entry and the relation belong to the planner.
-        unsafe { pg_sys::relation_excluded_by_constraints(self.planner.0, self.rel, self.entry()) }
-    }
-
-    pub fn set_empty(self) {
-        self.set_rows(0.0);
-        // SAFETY: the planner checks for this after the hook for paths.
-        unsafe { pg_sys::mark_dummy_rel(self.rel) };
-    }
 }
 
 struct Search<'a, 'p> {

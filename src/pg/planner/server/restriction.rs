@@ -38,9 +38,10 @@ impl<'p> Node<'p> {
     }
 
     /// The condition as one that is checked at the same place, and security level, as `model`.
-    pub fn restriction_like(self, planner: Planner<'p>, model: Self) -> Self {
+    /// Without a model it is a plain condition of WHERE.
+    pub fn restriction_like(self, planner: Planner<'p>, model: Option<Self>) -> Self {
         let plain = RestrictInfo { is_pushed_down: true, ..Default::default() };
-        let model = model.read().unwrap_or(plain);
+        let model = model.and_then(Self::read).unwrap_or(plain);
         // SAFETY: the condition and the model belong to this query level.
         unsafe {
             let made = compat::restriction_like(planner.0, &model, self.0.cast());

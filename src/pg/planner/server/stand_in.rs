@@ -39,6 +39,16 @@ pub struct Summary {
     pub is_readable: bool,
 }
 
+/// A stand-in has its table's OID, which no real index has.
+pub(super) fn may_be_one(index: Oid) -> bool {
+    use pg_sys::{RELKIND_INDEX, RELKIND_PARTITIONED_INDEX};
+    // SAFETY: it takes no pointer, and gives 0 for an OID that another extension has made up.
+    !matches!(
+        unsafe { pg_sys::get_rel_relkind(index) } as u8,
+        0 | RELKIND_INDEX | RELKIND_PARTITIONED_INDEX
+    )
+}
+
 pub(super) fn is_one(index: Index) -> bool {
     std::ptr::eq(index.info().reverse_sort, &MARK)
 }

@@ -28,7 +28,7 @@ LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
 GOALS := all install demo psql test test-migration test-operations test-package lint bench package \
-	valgrind
+	valgrind test-portable
 .PHONY: $(GOALS) uninstall fuzz clean setup
 
 ifeq ($(PG_MAJOR),)
@@ -85,6 +85,9 @@ test: setup $(VENV)/ready
 test-migration test-operations test-package: test-%: setup $(VENV)/ready
 	@tools/need $*
 	$(PYTEST) tests/$*
+
+test-portable: setup $(VENV)/ready
+	$(PYTEST) tests/portable
 
 valgrind: setup $(VENV)/ready
 	@tools/need valgrind

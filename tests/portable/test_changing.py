@@ -1,0 +1,107 @@
+"""From each edition to the other, by the commands of docs/portable.md."""
+
+import re
+
+import pytest
+
+from tests.migration.guide import StepFailed, edited
+from tools.installation import PROJECT
+
+SHOP = (PROJECT / "tests/portable/shop.sql").read_text()
+ORDERS = '''"Odd; schema"."it's %s"'''
+FILL = f"""
+    INSERT INTO customers (referrer) SELECT NULL FROM generate_series(1, 200);
+    INSERT INTO customers (referrer) SELECT id FROM customers;
+    INSERT INTO {ORDERS} (customer, products)
+    SELECT id, ARRAY[id, referrer, objectid_max('2106-01-01')] FROM customers;
+    INSERT INTO {ORDERS} DEFAULT VALUES;"""
+ROWS = f"SELECT *, objectid_timestamp(id) FROM customers ORDER BY id; TABLE {ORDERS} ORDER BY n;"
+BY_ID = """
+    CREATE TABLE hashed (id objectid PRIMARY KEY) PARTITION BY HASH (id);
+    CREATE TABLE hashed_0 PARTITION OF hashed FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+    CREATE TABLE hashed_1 PARTITION OF hashed FOR VALUES WITH (MODULUS 2, REMAINDER 1);"""
+DIRECTIONS = [("portable", "extension"), ("extension", "portable")]
+
+
+def schema(database):
+    """Without comments, pg_dump's random key, and the casts that text's operators add."""
+    dump = database.run("pg_dump", "--schema-only")
+    dump = re.sub(r"^(--|\\).*\n", "", dump, flags=re.MULTILINE)
+    return re.sub(r"\((\w+)\)::text", r"\1", dump)
+
+
+def convert(page, to):
+    [block] = page.commands("In place")
+    [line] = [line for line in block.text.splitlines() if f"to={to}" in line]
+    return page.run(block._replace(text=line))
+
+
+@pytest.mark.parametrize(("old", "new"), DIRECTIONS)
+def test_data_only_dump(request, page_for, old, new):
+    source, target = map(request.getfixturevalue, [old, new])
+    source.psql(SHOP + BY_ID + FILL + "INSERT INTO hashed SELECT id FROM customers")
+    target.psql(SHOP + BY_ID)
+    page = page_for(source)
+    [block] = page.commands("With a dump")
+    block = edited(block, " other", f" '{target.server.dsn(target.name)} user=owner'")
+    with pytest.raises(StepFailed, match="violates partition constraint"):
+        page.run(edited(block, "--load-via-partition-root", ""))
+    page.run(block)
+    rows = ROWS + "TABLE hashed ORDER BY id"
+    assert target.psql(rows) == source.psql(rows)
+    assert len(target.psql(rows).splitlines()) == 1201
+
+
+@pytest.mark.parametrize(("old", "new"), DIRECTIONS)
+def test_in_place_gives_the_database_that_a_fresh_install_has(
+    server, page_for, old, new, empty_database
+):
+    database, fresh = (empty_database(server).install(edition) for edition in (old, new))
+    fresh.psql(SHOP)
+    database.psql(SHOP + FILL)
+    rows, before = database.psql(ROWS), schema(database)
+    convert(page_for(database), new)
+    assert database.psql(ROWS) == rows
+    assert schema(database) == schema(fresh) != before
+    convert(page_for(database), old)
+    assert (database.psql(ROWS), schema(database)) == (rows, before)
+    database.psql(FILL)
+
+
+@pytest.mark.parametrize(("old", "new"), DIRECTIONS)
+def test_what_cannot_be_converted_is_named_and_nothing_changes(
+    server, page_for, old, new, empty_database
+):
+    database = empty_database(server).install(old)
+    database.psql(SHOP + FILL)
+    for create, drop, name in [
+        ("CREATE VIEW seen AS TABLE customers", "DROP VIEW seen", "view seen"),
+        (
+            "CREATE INDEX made ON customers (objectid_timestamp(id))",
+            "DROP INDEX made",
+            "index made",
+        ),
+        ("CREATE DOMAIN ref AS objectid", "DROP DOMAIN ref", "type ref"),
+        (BY_ID, "DROP TABLE hashed", 'partition key of relation "hashed"'),
+    ]:
+        database.psql(create)
+        before = database.psql(ROWS), schema(database)
+        with pytest.raises(StepFailed, match=name):
+            convert(page_for(database), new)
+        assert (database.psql(ROWS), schema(database)) == before
+        database.psql(drop)
+
+
+def test_conversion_refuses_a_wrong_start(portable, bare_server, page_for, empty_database):
+    portable.psql(SHOP + FILL)
+    before = portable.psql(ROWS), schema(portable)
+    with pytest.raises(StepFailed, match="already has the portable edition"):
+        convert(page_for(portable), "portable")
+    with pytest.raises(StepFailed, match='extension "objectid" is not available'):
+        convert(page_for(portable), "extension")
+    for options in [[], ["--set=to=it's"]]:
+        with pytest.raises(RuntimeError, match="give --set=to=extension or"):
+            portable.run("psql", "-X", *options, f"--file={PROJECT}/sql/convert.sql")
+    assert (portable.psql(ROWS), schema(portable)) == before
+    with pytest.raises(StepFailed, match="neither edition"):
+        convert(page_for(empty_database(bare_server)), "extension")

@@ -1,0 +1,92 @@
+"""docs/portable.md, and the migration guide as it amends it. test_changing.py has its last part."""
+
+import pymongo
+import pytest
+
+from tests.manual import visible_lines
+from tests.migration import shop
+from tests.migration.guide import Guide, StepFailed, edited, rows
+from tools.installation import fetch
+from tools.mongodb import running_mongodb
+
+
+def test_examples(bare_server, extension, page_for, empty_database):
+    page = page_for(empty_database(bare_server))
+    tested = ["Install", "Time queries", "Migrating from MongoDB", "With a dump", "In place"]
+    assert list(dict.fromkeys(block.heading for block in page.blocks)) == tested
+    page.follow("Install")
+    for each in (page, page_for(extension)):
+        shown = each.shown_output("Time queries")
+        assert visible_lines(each.follow("Time queries")) == visible_lines(shown)
+
+
+def test_advice_reads_few_rows(portable):
+    def rows_read(query):
+        [([explained],)] = connection.execute(f"EXPLAIN (ANALYZE, FORMAT json) {query}")
+        node = explained["Plan"]
+        while node.get("Relation Name") != "events":
+            node = node["Plans"][0]
+        return node["Actual Rows"] + node.get("Rows Removed by Filter", 0)
+
+    hour = "now() - interval '1 hour'"
+    written = f"SELECT * FROM events WHERE objectid_timestamp(id) >= {hour}"
+    with portable.connect() as connection, connection.transaction():
+        connection.execute("""
+            CREATE TABLE events (id objectid PRIMARY KEY);
+            INSERT INTO events
+            SELECT objectid_generate(now() - n * interval '7 min')
+            FROM generate_series(0, 4999) AS n;
+            ANALYZE events""")
+        [(id,)] = connection.execute("SELECT upper(min(id)) FROM events")
+        assert connection.execute(f"SELECT * FROM events WHERE id = '{id}'").fetchall() == []
+        assert rows_read(f"SELECT * FROM events WHERE id = objectid_try_parse('{id}')") == 1
+        assert rows_read(f"SELECT * FROM events WHERE id >= objectid_min({hour})") == 9
+        assert rows_read("SELECT * FROM events ORDER BY id DESC LIMIT 20") == 20
+        assert rows_read("SELECT objectid_timestamp(max(id)) FROM events") == 1
+        assert rows_read(written) == 5000
+        connection.execute("CREATE INDEX ON events (objectid_timestamp(id)); ANALYZE events")
+        assert rows_read(written) == 9
+
+
+@pytest.fixture
+def mongo():
+    with running_mongodb() as uri, pymongo.MongoClient(uri, tz_aware=True) as client:
+        shop.fill(client.shop)
+        yield client.shop, f"{uri}/shop"
+
+
+def test_migration_guide(portable, page_for, mongo, tmp_path):
+    source, uri = mongo
+    path = f"{fetch('mongodb')}:{portable.environment['PATH']}"
+    environment = portable.environment | {"PATH": path, "MONGODB_URI": uri}
+    guide, page = Guide("docs/migration.md", tmp_path, environment), page_for(portable)
+    guide.follow("Export")
+    create, load = guide.commands("Load")
+    create = edited(create, "CREATE EXTENSION objectid SCHEMA pg_catalog;", "")
+
+    # Some of the shop's references are strings in upper case.
+    guide.run(create)
+    with pytest.raises(StepFailed, match="objectid_is_24_lower_case_hex_digits"):
+        guide.run(load)
+    portable.psql("DROP TABLE orders, orders_json")
+    create = edited(create, "customer   objectid", "customer text")
+    guide.run(edited(create, "products   objectid[]", "products text[]"))
+    guide.run(load)
+
+    source.orders.insert_one({"points": 1})
+    assert [rows(guide.follow(step)) for step in ["Check", "Catch up", "Verify"]] == [[], [], []]
+    with portable.connect() as connection:
+        connection.execute("CREATE TABLE customers (_id objectid PRIMARY KEY)")
+        customers = [str(id) for id in source.customers.distinct("_id")]
+        connection.execute("INSERT INTO customers SELECT unnest(%s::text[])", [customers])
+        connection.execute("INSERT INTO orders (store) VALUES ('7')")
+        with pytest.raises(StepFailed, match="objectid_is_24_lower_case_hex_digits"):
+            page.follow("Migrating from MongoDB")
+        connection.execute("DELETE FROM orders WHERE store = '7'")
+        page.follow("Migrating from MongoDB")
+        assert rows(guide.follow("Add foreign keys")) == []
+        assert connection.execute(shop.ORDERS).fetchall() == shop.order_rows(source.orders)
+
+    guide.follow("The way back")
+    returned = shop.select(source.returned_orders, "$_id", "$customer", "$placedAt")
+    assert returned == shop.select(source.orders, "$_id", shop.as_id("$customer"), "$placedAt")

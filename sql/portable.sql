@@ -293,7 +293,12 @@ BEGIN
                            WHEN kind = '$date' THEN '22008' ELSE '22003' END,
             MESSAGE = format(CASE WHEN plain IS NULL THEN 'invalid %s value at %s'
                                   ELSE '%s value out of range at %s' END, kind, path),
-            DETAIL = format('Found %s.', left(doc::text, 200));
+            DETAIL = format('Expected one key with %s, but found %s.', CASE kind
+                WHEN '$oid' THEN 'a string of 24 hex digits'
+                WHEN '$date' THEN 'an ISO 8601 time with a zone, or whole milliseconds'
+                WHEN '$uuid' THEN 'a UUID'
+                WHEN '$binary' THEN 'padded base64 and its subtype'
+                ELSE 'a string that spells a number of that type' END, left(doc::text, 200));
     END IF;
     RETURN plain;
 END $$;

@@ -31,6 +31,12 @@ def test_only_lower_case_hex_is_stored(portable):
             portable.psql(f"\\set VERBOSITY verbose\nSELECT '{text}'::objectid")
 
 
+def test_a_bad_wrapper_is_named_with_its_cause(portable):
+    message = r'at \$."at"\nDETAIL: .*time with a zone.*but found {"\$date": "2024-03-01"}'
+    with pytest.raises(RuntimeError, match=message):
+        portable.psql("""SELECT objectid_plain_json('{"at": {"$date": "2024-03-01"}}')""")
+
+
 def test_it_works_from_any_schema_for_any_role_and_after_a_restore(bare_server, empty_database):
     original, restored = empty_database(bare_server), empty_database(bare_server)
     original.psql(f"""

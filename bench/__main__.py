@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from bench import chart, documents, generated, overhead, planning, queries, report
+from bench import chart, documents, generated, overhead, planning, portable, queries, report
 from bench.data import KEYS
 from bench.measure import Result, connect, processor_name
 from bench.stored import StoredJobs
@@ -81,11 +81,21 @@ def compare_loads(server: Server, options: argparse.Namespace) -> None:
     show(f"Documents, {options.rows:,} rows", loads, documents.CONTENDERS)
 
 
+def compare_editions(server: Server, options: argparse.Namespace) -> None:
+    portable.create_databases(server)
+    with connect(server.dsn("objectid")) as extension, connect(server.dsn("portable")) as plain:
+        databases = {"objectid": extension, "portable": plain}
+        jobs = portable.EditionJobs(server, databases, options.rows, options.rounds)
+        show(f"Without the library, {jobs.ids:,} ids", jobs.results(), portable.CONTENDERS)
+        print("", *report.sizes(jobs.footprints(), portable.CONTENDERS), sep="\n")
+
+
 PARTS = {
     "documents": compare_loads,
     "types": compare_types,
     "time": compare_time_queries,
     "planning": compare_planning,
+    "portable": compare_editions,
 }
 
 

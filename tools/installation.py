@@ -1,5 +1,7 @@
 """A private copy of a PostgreSQL installation, so that the user's own is never touched."""
 
+from __future__ import annotations
+
 import os
 import shutil
 import signal

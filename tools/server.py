@@ -1,5 +1,7 @@
 """A throwaway PostgreSQL server."""
 
+from __future__ import annotations
+
 import os
 import pwd
 import secrets

@@ -14,6 +14,12 @@ use std::cell::Cell;
 /// the precise clock is therefore in the same second.
 const COARSE_CLOCK_TRUSTED_NANOS: i64 = 900_000_000;
 
+#[cfg(target_os = "linux")]
+const COARSE_CLOCK: libc::clockid_t = libc::CLOCK_REALTIME_COARSE;
+/// macOS has no coarse clock, so the precise one stands in.
+#[cfg(not(target_os = "linux"))]
+const COARSE_CLOCK: libc::clockid_t = libc::CLOCK_REALTIME;
+
 thread_local! {
     // Seeded on first use, never at load: a preloaded library is forked into every backend.
     static GENERATOR: Cell<Option<Generator>> = const { Cell::new(None) };
@@ -49,7 +55,7 @@ fn clock_seconds() -> i64 {
         unsafe { libc::clock_gettime(clock, &mut time) };
         time
     };
-    match read(libc::CLOCK_REALTIME_COARSE) {
+    match read(COARSE_CLOCK) {
         coarse if coarse.tv_nsec < COARSE_CLOCK_TRUSTED_NANOS => coarse.tv_sec,
         _ => read(libc::CLOCK_REALTIME).tv_sec,
     }

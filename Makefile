@@ -1,8 +1,9 @@
 # `make && sudo make install`, with PG_CONFIG and DESTDIR as in every extension.
-# Only install and uninstall touch your PostgreSQL; all else runs on a private copy of it.
+# Only install, installcheck and uninstall touch your PostgreSQL; all else runs on a private copy.
 
 PG_CONFIG ?= pg_config
-export PG_CONFIG
+PYTHON ?= python3
+export PG_CONFIG PYTHON
 
 SHELL := bash
 .DEFAULT_GOAL := all
@@ -24,6 +25,10 @@ FUZZ_SECONDS ?= 60
 VENV := build/venv
 PYTEST := $(VENV)/bin/python -m pytest $(PYTEST_FLAGS)
 
+# On macOS cargo writes a .dylib, but PostgreSQL looks for that suffix only from 16.
+CARGO_SUFFIX := $(if $(filter Darwin,$(shell uname)),dylib,so)
+SERVER_SUFFIX := $(if $(filter 15,$(PG_MAJOR)),so,$(CARGO_SUFFIX))
+INSTALLED_LIBRARY = $(LIBRARY_DIR)/objectid.$(SERVER_SUFFIX)
 LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
@@ -31,13 +36,16 @@ GOALS := all install demo psql test test-migration test-operations test-package 
 	valgrind
 .PHONY: $(GOALS) uninstall fuzz clean setup
 
+SHIPPING_GOALS := installcheck deb tarball test-container
+.PHONY: $(SHIPPING_GOALS) dist
+
 ifeq ($(PG_MAJOR),)
 
 # Without pg_config nothing below can be named: get it, then start again.
-$(GOALS): setup
+$(GOALS) $(SHIPPING_GOALS): setup
 	@$(MAKE) --no-print-directory $@
 setup:
-	@tools/need build
+	@tools/need postgresql
 uninstall:
 	$(error $(PG_CONFIG) was not found; set PG_CONFIG)
 
@@ -50,16 +58,19 @@ $(LIBRARY): $(SOURCES)
 	@tools/need build
 	@mkdir -p $(@D)
 	$(CARGO) build $(CARGO_FLAGS)
-	install -m 755 target/release/libobjectid.so $@
+	install -m 755 target/release/libobjectid.$(CARGO_SUFFIX) $@
 
 install: $(LIBRARY)
 	mkdir -p '$(LIBRARY_DIR)' '$(EXTENSION_DIR)'
-	install -m 755 $(LIBRARY) '$(LIBRARY_DIR)/'
+	install -m 755 $(LIBRARY) '$(INSTALLED_LIBRARY)'
 	install -m 644 objectid.control $(UPGRADE_SCRIPTS) '$(EXTENSION_DIR)/'
 	install -m 644 sql/objectid.sql '$(EXTENSION_DIR)/objectid--$(VERSION).sql'
 
+installcheck:
+	@tools/installcheck
+
 uninstall:
-	rm -f '$(LIBRARY_DIR)/objectid.so' '$(EXTENSION_DIR)/objectid.control' '$(EXTENSION_DIR)'/objectid--*.sql
+	rm -f '$(INSTALLED_LIBRARY)' '$(EXTENSION_DIR)/objectid.control' '$(EXTENSION_DIR)'/objectid--*.sql
 
 setup: $(LIBRARY)
 	@tools/need server
@@ -67,7 +78,7 @@ setup: $(LIBRARY)
 $(VENV)/ready: tests/requirements.txt
 	@tools/need venv
 	@echo "Installing the Python packages of $< into $(VENV)"
-	python3 -m venv $(VENV)
+	"$$PYTHON" -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement $<
 	@touch $@
 
@@ -114,11 +125,25 @@ bench: setup $(VENV)/ready
 	@tools/need valgrind
 	$(VENV)/bin/python -m bench $(BENCH_FLAGS)
 
-package: $(LIBRARY)
+package: deb tarball
+
+deb: $(LIBRARY)
 	@tools/need deb
-	tools/package
+	tools/package deb
+
+tarball: $(LIBRARY)
+	tools/package tarball
+
+test-container: $(VENV)/ready
+	@tools/need container
+	$(PYTEST) tests/container
 
 endif
+
+dist:
+	@tools/need dist
+	@mkdir -p dist
+	git archive --prefix=objectid-$(VERSION)/ --output=dist/objectid-$(VERSION).zip HEAD
 
 # The parsers have no unsafe code, so no sanitizer is needed, and stable Rust will do.
 fuzz:

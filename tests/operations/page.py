@@ -1,4 +1,4 @@
-"""Runs the examples of docs/operations.md."""
+"""Runs the examples of docs/operations.md and docs/install.md."""
 
 import re
 
@@ -6,11 +6,12 @@ from tests.manual import blocks
 from tools.installation import PROJECT
 
 PAGE = "docs/operations.md"
+BLOCKS = [*blocks("docs/install.md"), *blocks(PAGE)]
 
 
 def examples(heading):
     """Callers unpack these, so that an example which no test runs is an error."""
-    return [block.text for block in blocks(PAGE) if block.heading == heading]
+    return [block.text for block in BLOCKS if block.heading == heading]
 
 
 def table(first_column):

@@ -1,6 +1,9 @@
 """The .deb and the tarball that `make package` writes."""
 
+import gzip
 import os
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -40,6 +43,28 @@ def test_deb_installs_runs_the_demo_and_is_removed(bare, installation):
 
     run_shell(PRIVATE_DPKG + REMOVE_DEB, PROJECT, root=bare.root)
     assert installed_files(bare) == []
+
+
+def test_deb_has_no_lintian_error() -> None:
+    (deb,) = PROJECT.glob(INSTALL_DEB.split()[-1])
+    subprocess.run(["lintian", "--fail-on=error", deb], check=True)
+
+
+def test_deb_has_the_changelog_and_names_its_packager(tmp_path: Path) -> None:
+    name, address = "A $(packager) & `Co`", "packager@localhost.localdomain"
+    run_shell("make deb", PROJECT, DEBFULLNAME=name, DEBEMAIL=address)
+    (deb,) = PROJECT.glob(INSTALL_DEB.split()[-1])
+    assert output_of("dpkg-deb", "--field", deb, "Maintainer") == f"{name} <{address}>"
+    output_of("dpkg-deb", "--extract", deb, tmp_path)
+    output_of("make", "-C", PROJECT, "deb")  # Leaves no made-up packager in dist/.
+
+    documents = tmp_path / "usr/share/doc" / NAME
+    changes = gzip.decompress((documents / "changelog.gz").read_bytes()).decode()
+    assert changes == (PROJECT / "CHANGELOG.md").read_text()
+    entry = documents / "changelog.Debian.gz"
+    version = output_of("dpkg-parsechangelog", f"--file={entry}", "--show-field=Version")
+    assert version == output_of("dpkg-deb", "--field", deb, "Version")
+    assert f"\n## {version.removesuffix('-1')}\n" in changes
 
 
 def test_tarball_installs_and_runs_the_demo(bare, installation, tmp_path):

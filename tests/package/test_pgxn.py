@@ -1,0 +1,43 @@
+"""The archive that `make dist` writes. It has what is committed, so commit before this runs."""
+
+import json
+import os
+import tomllib
+from pathlib import Path
+
+from tests.operations.page import examples
+from tests.package.checks import check_installed, run_shell
+from tools.installation import PROJECT, Installation
+
+(INSTALL,) = examples("With pgxn")
+# pgxn runs these two as programs. The copy spares compiling most dependencies.
+PROGRAMS = {
+    "sudo": 'exec "$@"',
+    "seeded-make": """
+        test -d target || { mkdir target && cp -pR "$project/target/release" target; }
+        exec make "$@"
+    """,
+}
+SEEDED_PGXN = """
+    pgxn() { command pgxn "$1" --make seeded-make "${@:2}"; }
+"""
+
+
+def test_meta_json_describes_this_version() -> None:
+    meta = json.loads((PROJECT / "META.json").read_text())
+    package = tomllib.loads((PROJECT / "Cargo.toml").read_text())["package"]
+    extension = meta["provides"][package["name"]]
+    assert meta["version"] == extension["version"] == package["version"]
+    assert (PROJECT / extension["file"]).exists()
+    assert (PROJECT / extension["docfile"]).exists()
+
+
+def test_pgxn_installs_the_archive(
+    bare: Installation, installation: Installation, tmp_path: Path
+) -> None:
+    for name, script in PROGRAMS.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    path = f"{tmp_path}:{os.environ['PATH']}"
+    run_shell(SEEDED_PGXN + INSTALL, PROJECT, PATH=path, DESTDIR=bare.root, project=PROJECT)
+    check_installed(bare, installation)

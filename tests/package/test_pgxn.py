@@ -10,12 +10,13 @@ from tests.package.checks import check_installed, run_shell
 from tools.installation import PROJECT, Installation
 
 (INSTALL,) = examples("With pgxn")
-# pgxn runs these two as programs. The copy spares compiling most dependencies.
+# pgxn runs these two as programs. The copy spares compiling the dependencies, as long as cargo sees
+# the same CPATH and PG_CONFIG as in the checkout.
 PROGRAMS = {
     "sudo": 'exec "$@"',
     "seeded-make": """
         test -d target || { mkdir target && cp -pR "$project/target/release" target; }
-        exec make "$@"
+        CPATH=$project/tools/include exec make "$@" PG_CONFIG="$pg_config"
     """,
 }
 SEEDED_PGXN = """
@@ -38,6 +39,7 @@ def test_pgxn_installs_the_archive(
     for name, script in PROGRAMS.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
-    path = f"{tmp_path}:{os.environ['PATH']}"
-    run_shell(SEEDED_PGXN + INSTALL, PROJECT, PATH=path, DESTDIR=bare.root, project=PROJECT)
+    variables = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "DESTDIR": bare.root}
+    variables |= {"project": PROJECT, "pg_config": bare.pg_config}
+    run_shell(SEEDED_PGXN + INSTALL, PROJECT, **variables)
     check_installed(bare, installation)

@@ -3,6 +3,9 @@
 //! `sql/objectid.sql` declares, [`pg`] converts, [`id`] knows the value, and [`decide`] knows what
 //! the planner may conclude about it.
 
+#[cfg(all(feature = "pg19", not(test)))]
+extern crate pgrx_for_19 as pgrx;
+
 pub mod decide;
 pub mod id;
 // A test binary has no server to link against; the SQL tests cover this module.

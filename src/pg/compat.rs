@@ -1,6 +1,6 @@
 //! All that differs between PostgreSQL versions.
 
-use pgrx::pg_sys::{self, Expr, Node, Oid, PlannerInfo, RestrictInfo};
+use pgrx::pg_sys::{self, Expr, Node, Oid, PlannerInfo, RelOptInfo, RestrictInfo};
 use std::ffi::{CStr, c_char, c_int};
 use std::ptr::{null, null_mut};
 
@@ -123,5 +123,135 @@ pub unsafe fn zone_abbreviation(name: *mut c_char) -> (u32, c_int) {
             kind
         };
         (kind as u32, offset)
+    }
+}
+
+/// In the session's zone; infinite where `timestamptz` ends.
+pub fn timestamp_as_instant(timestamp: pg_sys::Timestamp) -> pg_sys::TimestampTz {
+    // SAFETY: the place for noting an overflow is writable.
+    unsafe {
+        #[cfg(not(feature = "pg19"))]
+        return pg_sys::timestamp2timestamptz_opt_overflow(timestamp, &mut 0);
+        #[cfg(feature = "pg19")]
+        return ignoring_errors(|context| pg_sys::timestamp2timestamptz_safe(timestamp, context));
+    }
+}
+
+/// Its start in the session's zone; infinite where `timestamptz` ends.
+pub fn date_as_instant(date: pg_sys::DateADT) -> pg_sys::TimestampTz {
+    // SAFETY: the place for noting an overflow is writable.
+    unsafe {
+        #[cfg(not(feature = "pg19"))]
+        return pg_sys::date2timestamptz_opt_overflow(date, &mut 0);
+        #[cfg(feature = "pg19")]
+        return ignoring_errors(|context| pg_sys::date2timestamptz_safe(date, context));
+    }
+}
+
+#[cfg(feature = "pg19")]
+fn ignoring_errors<T>(run: impl FnOnce(*mut Node) -> T) -> T {
+    let type_ = pg_sys::NodeTag::T_ErrorSaveContext;
+    let mut context = pg_sys::ErrorSaveContext { type_, ..Default::default() };
+    run((&raw mut context).cast())
+}
+
+/// The path that drops the duplicates of sorted rows. Before 19, `T_UniquePath` is another.
+#[cfg(not(feature = "pg19"))]
+pub const UNIQUE_PATH: pg_sys::NodeTag = pg_sys::NodeTag::T_UpperUniquePath;
+#[cfg(feature = "pg19")]
+pub const UNIQUE_PATH: pg_sys::NodeTag = pg_sys::NodeTag::T_UniquePath;
+
+/// An Append that reads `parts` in turn, and promises the order of `merge`.
+///
+/// # Safety
+/// All three belong to the query being planned, and `parts` are the merge's paths.
+pub unsafe fn append_like(
+    root: *mut PlannerInfo,
+    merge: &pg_sys::MergeAppendPath,
+    parts: *mut pg_sys::List,
+) -> *mut pg_sys::AppendPath {
+    let pg_sys::Path { parent, pathkeys, .. } = merge.path;
+    #[cfg(feature = "pg19")]
+    let parts = pg_sys::AppendPathInput {
+        subpaths: parts,
+        partial_subpaths: null_mut(),
+        child_append_relid_sets: merge.child_append_relid_sets,
+    };
+    // SAFETY: as the caller promises.
+    unsafe {
+        pg_sys::create_append_path(
+            root,
+            parent,
+            parts,
+            #[cfg(not(feature = "pg19"))]
+            null_mut(),
+            pathkeys,
+            null_mut(),
+            0,
+            false,
+            -1.0,
+        )
+    }
+}
+
+#[cfg(not(feature = "pg19"))]
+pub type TableHook = pg_sys::get_relation_info_hook_type;
+#[cfg(feature = "pg19")]
+pub type TableHook = pg_sys::build_simple_rel_hook_type;
+
+/// Is told of each table of a query, once the planner has read its indexes.
+pub trait TableListener {
+    /// What `hook_tables` returned. It runs first.
+    fn previous() -> TableHook;
+
+    /// # Safety
+    /// Both belong to the query being planned.
+    unsafe fn opened(root: *mut PlannerInfo, rel: *mut RelOptInfo);
+}
+
+/// Returns the hook that was there.
+///
+/// # Safety
+/// On the server's own thread.
+pub unsafe fn hook_tables<L: TableListener>() -> TableHook {
+    #[cfg(not(feature = "pg19"))]
+    let hook = &raw mut pg_sys::get_relation_info_hook;
+    #[cfg(feature = "pg19")]
+    let hook = &raw mut pg_sys::build_simple_rel_hook;
+    // SAFETY: as the caller promises.
+    unsafe { hook.replace(Some(on_table::<L>)) }
+}
+
+#[cfg(not(feature = "pg19"))]
+unsafe extern "C-unwind" fn on_table<L: TableListener>(
+    root: *mut PlannerInfo,
+    table: Oid,
+    is_parent: bool,
+    rel: *mut RelOptInfo,
+) {
+    // SAFETY: the arguments are the planner's.
+    unsafe {
+        if let Some(previous) = L::previous() {
+            previous(root, table, is_parent, rel);
+        }
+        L::opened(root, rel);
+    }
+}
+
+/// This hook is called for subqueries, functions and the like too.
+#[cfg(feature = "pg19")]
+unsafe extern "C-unwind" fn on_table<L: TableListener>(
+    root: *mut PlannerInfo,
+    rel: *mut RelOptInfo,
+    entry: *mut pg_sys::RangeTblEntry,
+) {
+    // SAFETY: the arguments are the planner's.
+    unsafe {
+        if let Some(previous) = L::previous() {
+            previous(root, rel, entry);
+        }
+        if (*entry).rtekind == pg_sys::RTEKind::RTE_RELATION {
+            L::opened(root, rel);
+        }
     }
 }

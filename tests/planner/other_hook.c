@@ -1,6 +1,7 @@
 /* Another library on the hooks that the extension uses. It announces each call. */
 #include "postgres.h"
 #include "fmgr.h"
+#include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "optimizer/planner.h"
@@ -8,10 +9,24 @@
 
 PG_MODULE_MAGIC;
 
-static get_relation_info_hook_type previous_table;
 static get_index_stats_hook_type previous_statistics;
 static set_rel_pathlist_hook_type previous_paths;
 static create_upper_paths_hook_type previous_level;
+
+#if PG_VERSION_NUM >= 190000
+#define table_hook build_simple_rel_hook
+static build_simple_rel_hook_type previous_table;
+
+static void
+on_table(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
+{
+    if (previous_table)
+        previous_table(root, rel, entry);
+    elog(NOTICE, "table");
+}
+#else
+#define table_hook get_relation_info_hook
+static get_relation_info_hook_type previous_table;
 
 static void
 on_table(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
@@ -20,6 +35,7 @@ on_table(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
         previous_table(root, table, is_parent, rel);
     elog(NOTICE, "table");
 }
+#endif
 
 static bool
 on_statistics(PlannerInfo *root, Oid index, AttrNumber column, VariableStatData *answer)
@@ -48,11 +64,11 @@ on_level(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptIn
 void
 _PG_init(void)
 {
-    previous_table = get_relation_info_hook;
+    previous_table = table_hook;
     previous_statistics = get_index_stats_hook;
     previous_paths = set_rel_pathlist_hook;
     previous_level = create_upper_paths_hook;
-    get_relation_info_hook = on_table;
+    table_hook = on_table;
     get_index_stats_hook = on_statistics;
     set_rel_pathlist_hook = on_paths;
     create_upper_paths_hook = on_level;

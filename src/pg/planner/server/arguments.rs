@@ -3,6 +3,7 @@
 use crate::decide::calendar::{DAY, Micros};
 use crate::decide::step::FAR;
 use crate::id::time::Instant;
+use crate::pg::compat;
 use crate::pg::fmgr::Arg;
 use pgrx::direct_function_call_as_datum as call_with;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, InvalidOid, RangeBound};
@@ -120,8 +121,7 @@ pub fn widened(micros: i64) -> Micros {
 impl Timestamp {
     /// In the session's zone; infinite where `timestamptz` ends.
     pub fn instant(self) -> Instant {
-        // SAFETY: the flag is writable.
-        Instant(unsafe { pg_sys::timestamp2timestamptz_opt_overflow(self.0, &mut 0) })
+        Instant(compat::timestamp_as_instant(self.0))
     }
 
     pub fn local(self) -> Micros {
@@ -132,8 +132,7 @@ impl Timestamp {
 impl Date {
     /// Its start in the session's zone; infinite where `timestamptz` ends.
     pub fn instant(self) -> Instant {
-        // SAFETY: the flag is writable.
-        Instant(unsafe { pg_sys::date2timestamptz_opt_overflow(self.0, &mut 0) })
+        Instant(compat::date_as_instant(self.0))
     }
 
     pub fn local(self) -> Micros {

@@ -4,11 +4,13 @@
 //! has begun. These hooks all run after the query's functions have been looked up.
 
 use super::{List, Node, Planner, Relation, Summary};
+use crate::pg::compat;
 use crate::pg::fmgr::Call;
 use pgrx::pg_sys::{self, Oid, PlannerInfo, RelOptInfo, UpperRelationKind};
 use pgrx::pgrx_extern_c_guard as guarded;
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
+use std::marker::PhantomData;
 use std::sync::OnceLock;
 
 /// In the order in which they run. Each handle is good for one call.
@@ -27,7 +29,7 @@ pub trait Hooks {
 
 /// The hooks of the libraries that were loaded before us.
 struct Previous {
-    table: pg_sys::get_relation_info_hook_type,
+    table: compat::TableHook,
     statistics: pg_sys::get_index_stats_hook_type,
     paths: pg_sys::set_rel_pathlist_hook_type,
     level: pg_sys::create_upper_paths_hook_type,
@@ -45,7 +47,7 @@ pub fn install<H: Hooks>() {
     // SAFETY: libraries are loaded on the one thread that reads the hooks.
     PREVIOUS.get_or_init(|| unsafe {
         Previous {
-            table: (&raw mut pg_sys::get_relation_info_hook).replace(Some(on_table::<H>)),
+            table: compat::hook_tables::<OnTable<H>>(),
             statistics: (&raw mut pg_sys::get_index_stats_hook).replace(Some(on_statistics::<H>)),
             paths: (&raw mut pg_sys::set_rel_pathlist_hook).replace(Some(on_paths::<H>)),
             level: (&raw mut pg_sys::create_upper_paths_hook).replace(Some(on_level::<H>)),
@@ -96,23 +98,23 @@ fn has_work(planner: Planner) -> bool {
 
 // Each previous hook runs while our frame has nothing to drop, so its errors pass through unchanged.
 
-unsafe extern "C-unwind" fn on_table<H: Hooks>(
-    root: *mut PlannerInfo,
-    table: Oid,
-    is_parent: bool,
-    rel: *mut RelOptInfo,
-) {
-    // SAFETY: the arguments are the planner's.
-    unsafe {
-        if let Some(previous) = PREVIOUS.get().and_then(|hooks| hooks.table) {
-            previous(root, table, is_parent, rel);
+struct OnTable<H>(PhantomData<H>);
+
+impl<H: Hooks> compat::TableListener for OnTable<H> {
+    fn previous() -> compat::TableHook {
+        PREVIOUS.get().and_then(|hooks| hooks.table)
+    }
+
+    unsafe fn opened(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
+        // SAFETY: the arguments are the planner's.
+        unsafe {
+            guarded(|| {
+                let planner = Planner::new(root);
+                if has_work(planner) {
+                    H::table_opened(Relation::new(planner, rel));
+                }
+            });
         }
-        guarded(|| {
-            let planner = Planner::new(root);
-            if has_work(planner) {
-                H::table_opened(Relation::new(planner, rel));
-            }
-        });
     }
 }
 

@@ -1,8 +1,8 @@
 //! A merge of sorted partitions, and the plain Append that can take its place.
 
 use super::{List, Node, Planner, Relation};
+use crate::pg::compat;
 use pgrx::pg_sys::{self, MergeAppendPath, NodeTag};
-use std::ptr::null_mut;
 
 /// The orders that a table's partitions have among each other, and whether each is backward.
 pub type Orders<'a, 'p> = &'a dyn Fn(Relation<'p>) -> Vec<(List<'p>, bool)>;
@@ -35,7 +35,7 @@ impl<'p> Relation<'p> {
                 | T_LimitPath
                 | T_LockRowsPath
                 | T_ProjectionPath
-                | T_UpperUniquePath
+                | compat::UNIQUE_PATH
                 | T_WindowAggPath = (**slot).type_
                 {
                     slot = &raw mut (*(*slot).cast::<pg_sys::ProjectionPath>()).subpath;
@@ -53,7 +53,7 @@ fn append_for<'p>(
     path: Node<'p>,
     orders: Orders<'_, 'p>,
 ) -> Option<*mut pg_sys::Path> {
-    let MergeAppendPath { path, subpaths, .. } = path.read()?;
+    let merge @ MergeAppendPath { path, subpaths, .. } = path.read()?;
     let table = Relation::new(planner, path.parent);
     let info = table.info();
     (table.position() > 0 && !info.boundinfo.is_null() && path.param_info.is_null())
@@ -74,18 +74,7 @@ fn append_for<'p>(
         };
         let is_ordered = pg_sys::partitions_are_ordered(info.boundinfo, info.live_parts);
         (is_ordered && parts.iter().all(is_of_partition)).then_some(())?;
-        let parts = List::of(&parts).0;
-        let append = pg_sys::create_append_path(
-            planner.0,
-            table.rel,
-            parts,
-            null_mut(),
-            path.pathkeys,
-            null_mut(),
-            0,
-            false,
-            -1.0,
-        );
+        let append = compat::append_like(planner.0, &merge, List::of(&parts).0);
         (*append).path.pathtarget = path.pathtarget;
         Some(append.cast())
     }

@@ -79,8 +79,9 @@ impl<'p> Relation<'p> {
             (0..count).for_each(|column| <*mut Option<_>>::add(statistics, column).write(None));
             let index = IndexOptInfo {
                 type_: pg_sys::NodeTag::T_IndexOptInfo,
-                // Other extensions look up an index's name, so the OID must have one.
-                indexoid: (*self.entry()).relid,
+                // Other extensions look up an index's name, so the OID must have one. With the
+                // table's own, a hint that names the table would rule out every real index.
+                indexoid: pg_sys::StatisticRelationId,
                 rel: self.rel,
                 ncolumns: count as i32,
                 nkeycolumns: 1,

@@ -124,6 +124,17 @@ package: $(LIBRARY)
 
 endif
 
+# Not in .ci/run, because Debian unstable changes from day to day.
+DEBIAN_PG_CONFIG = /usr/lib/postgresql/$(1)/bin/pg_config
+.PHONY: test-unstable test-in-chroot
+test-unstable:
+	tools/unstable make test PG_CONFIG=$(call DEBIAN_PG_CONFIG,19) PYTEST_FLAGS='$(PYTEST_FLAGS)'
+	tools/unstable make test-in-chroot PG_CONFIG=$(call DEBIAN_PG_CONFIG,18) \
+		NEW_PG_CONFIG=$(call DEBIAN_PG_CONFIG,19) PYTEST_FLAGS='$(PYTEST_FLAGS)'
+
+test-in-chroot: setup $(VENV)/ready
+	$(PYTEST) tests/unstable tests/operations/test_pg_upgrade.py
+
 # The parsers have no unsafe code, so no sanitizer is needed, and stable Rust will do.
 fuzz:
 	"$$(tools/fetch cargo-fuzz)/cargo-fuzz" run --sanitizer none parsers -- \

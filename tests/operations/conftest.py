@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.operations.owner import create_owner
@@ -16,7 +18,9 @@ def old():
 
 @pytest.fixture(scope="session")
 def new():
-    with private_installation(fetch("postgresql-18") / "pg_config") as installation:
+    """PostgreSQL 18, unless NEW_PG_CONFIG names another."""
+    pg_config = os.environ.get("NEW_PG_CONFIG") or fetch("postgresql-18") / "pg_config"
+    with private_installation(pg_config) as installation:
         yield installation
 
 

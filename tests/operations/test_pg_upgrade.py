@@ -45,7 +45,8 @@ def upgraded(source, installation):
         source.psql(clear, database)
     source.stop()
     with empty_server(installation) as target:
-        target.initdb("--no-data-checksums")  # They are the default only from 18.
+        # Checksums are the default only from 18.
+        target.initdb(*["--no-data-checksums"] if source.installation.major < 18 else [])
         try:
             run_shell(
                 target,
@@ -65,7 +66,7 @@ def upgraded(source, installation):
 
 @pytest.mark.parametrize("schema", ["pg_catalog", "public"])
 def test_upgrade_keeps_rows_and_indexes_and_needs_one_statement(old, new, schema):
-    assert old.major < new.major, "set PG_CONFIG to a version that can be upgraded to 18"
+    assert old.major < new.major, "set PG_CONFIG to a version that can be upgraded"
     with running_server(old) as source:
         source.psql(f"CREATE EXTENSION objectid SCHEMA {schema}")
         shop.create(source)
@@ -74,10 +75,11 @@ def test_upgrade_keeps_rows_and_indexes_and_needs_one_statement(old, new, schema
             assert shop.rows(target) == before
             shop.check_usable(target)
             assert listing.catalog(target) == listing.recorded_catalog(old.major)
-            with pytest.raises(RuntimeError, match="could not identify an equality operator"):
-                target.psql(TEMPORAL_KEY)
+            if old.major < 18:
+                with pytest.raises(RuntimeError, match="could not identify an equality operator"):
+                    target.psql(TEMPORAL_KEY)
+                run_sql(target, ADD_SUPPORT_FUNCTION)
 
-            run_sql(target, ADD_SUPPORT_FUNCTION)
             assert listing.catalog(target) == listing.recorded_catalog(new.major)
             stay = f"INSERT INTO stays VALUES ({shop.seeded_id(1)}, '[1,5)')"
             target.psql(f"{TEMPORAL_KEY}; {stay}")

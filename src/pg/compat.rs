@@ -255,3 +255,9 @@ unsafe extern "C-unwind" fn on_table<L: TableListener>(
         }
     }
 }
+
+/// A catalog cache's number, which is unsigned before 19, as the server's functions take it.
+#[allow(clippy::unnecessary_cast)]
+pub const fn cache(number: pg_sys::SysCacheIdentifier::Type) -> c_int {
+    number as c_int
+}

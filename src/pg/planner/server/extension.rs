@@ -92,7 +92,7 @@ impl<'p> Extension<'p> {
             // SAFETY: the keys are this cache's: a name, an `oidvector` and a schema.
             let function = unsafe {
                 pg_sys::GetSysCacheOid(
-                    pg_sys::SysCacheIdentifier::PROCNAMEARGSNSP as i32,
+                    compat::cache(pg_sys::SysCacheIdentifier::PROCNAMEARGSNSP),
                     pg_sys::Anum_pg_proc_oid as i16,
                     name.as_ptr().into(),
                     pg_sys::buildoidvector(types.as_ptr(), types.len() as i32).into(),

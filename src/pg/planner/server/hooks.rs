@@ -73,7 +73,8 @@ pub fn note_use(request: Node, support: &Call) {
             |root: &*mut PlannerInfo| root.as_ref().is_some_and(|root| !root.glob.is_null());
         let Some(root) = request.map(|request| request.root).filter(is_planned) else { return };
         let function = (*(*support.info()).flinfo).fn_oid;
-        let (cache, none) = (pg_sys::SysCacheIdentifier::PROCOID as i32, pg_sys::Datum::null());
+        let (cache, none) =
+            (compat::cache(pg_sys::SysCacheIdentifier::PROCOID), pg_sys::Datum::null());
         SUPPORT_HASH.set(Some(pg_sys::GetSysCacheHashValue(
             cache,
             function.into(),
@@ -91,7 +92,7 @@ fn has_work(planner: Planner) -> bool {
     // SAFETY: every query level has the state that all levels share.
     let dependencies = List::new(unsafe { (*(*planner.0).glob).invalItems });
     dependencies.iter().filter_map(Node::read::<pg_sys::PlanInvalItem>).any(|item| {
-        item.cacheId == pg_sys::SysCacheIdentifier::PROCOID as i32
+        item.cacheId == compat::cache(pg_sys::SysCacheIdentifier::PROCOID)
             && Some(item.hashValue) == SUPPORT_HASH.get()
     })
 }

@@ -17,6 +17,10 @@ LIBRARY := build/pg$(PG_MAJOR)/objectid.so
 
 CARGO := PGRX_PG_CONFIG_PATH='$(PG_CONFIG)' cargo
 CARGO_FLAGS := --release --locked --no-default-features --features pg$(PG_MAJOR) --target-dir target
+ifeq ($(PG_MAJOR),19)
+# Its pgrx asks for Rust 1.96, but builds with 1.95.
+CARGO_FLAGS += --ignore-rust-version
+endif
 SQLX_EXAMPLE := examples/drivers/sqlx/Cargo.toml
 NODE_EXAMPLES := examples/drivers/node
 NODE_BIN := $(NODE_EXAMPLES)/node_modules/.bin
@@ -147,6 +151,17 @@ dist:
 	@tools/need dist
 	@mkdir -p dist
 	git archive --prefix=objectid-$(VERSION)/ --output=dist/objectid-$(VERSION).zip HEAD
+
+# Not in .ci/run, because Debian unstable changes from day to day.
+DEBIAN_PG_CONFIG = /usr/lib/postgresql/$(1)/bin/pg_config
+.PHONY: test-unstable test-in-chroot
+test-unstable:
+	tools/unstable make test PG_CONFIG=$(call DEBIAN_PG_CONFIG,19) PYTEST_FLAGS='$(PYTEST_FLAGS)'
+	tools/unstable make test-in-chroot PG_CONFIG=$(call DEBIAN_PG_CONFIG,18) \
+		NEW_PG_CONFIG=$(call DEBIAN_PG_CONFIG,19) PYTEST_FLAGS='$(PYTEST_FLAGS)'
+
+test-in-chroot: setup $(VENV)/ready
+	$(PYTEST) tests/unstable tests/operations/test_pg_upgrade.py
 
 # The parsers have no unsafe code, so no sanitizer is needed, and stable Rust will do.
 fuzz:

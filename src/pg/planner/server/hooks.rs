@@ -4,11 +4,13 @@
 //! has begun. These hooks all run after the query's functions have been looked up.
 
 use super::{List, Node, Planner, Relation, Summary, stand_in};
+use crate::pg::compat;
 use crate::pg::fmgr::Call;
 use pgrx::pg_sys::{self, Oid, PlannerInfo, RelOptInfo, UpperRelationKind};
 use pgrx::pgrx_extern_c_guard as guarded;
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
+use std::marker::PhantomData;
 use std::sync::OnceLock;
 
 /// In the order in which they run. Each handle is good for one call.
@@ -27,7 +29,7 @@ pub trait Hooks {
 
 /// The hooks of the libraries that were loaded before us.
 struct Previous {
-    table: pg_sys::get_relation_info_hook_type,
+    table: compat::TableHook,
     statistics: pg_sys::get_index_stats_hook_type,
     paths: pg_sys::set_rel_pathlist_hook_type,
     level: pg_sys::create_upper_paths_hook_type,
@@ -45,7 +47,7 @@ pub fn install<H: Hooks>() {
     // SAFETY: libraries are loaded on the one thread that reads the hooks.
     PREVIOUS.get_or_init(|| unsafe {
         Previous {
-            table: (&raw mut pg_sys::get_relation_info_hook).replace(Some(on_table::<H>)),
+            table: compat::hook_tables::<OnTable<H>>(),
             statistics: (&raw mut pg_sys::get_index_stats_hook).replace(Some(on_statistics::<H>)),
             paths: (&raw mut pg_sys::set_rel_pathlist_hook).replace(Some(on_paths::<H>)),
             level: (&raw mut pg_sys::create_upper_paths_hook).replace(Some(on_level::<H>)),
@@ -71,7 +73,8 @@ pub fn note_use(request: Node, support: &Call) {
             |root: &*mut PlannerInfo| root.as_ref().is_some_and(|root| !root.glob.is_null());
         let Some(root) = request.map(|request| request.root).filter(is_planned) else { return };
         let function = (*(*support.info()).flinfo).fn_oid;
-        let (cache, none) = (pg_sys::SysCacheIdentifier::PROCOID as i32, pg_sys::Datum::null());
+        let (cache, none) =
+            (compat::cache(pg_sys::SysCacheIdentifier::PROCOID), pg_sys::Datum::null());
         SUPPORT_HASH.set(Some(pg_sys::GetSysCacheHashValue(
             cache,
             function.into(),
@@ -89,30 +92,30 @@ fn has_work(planner: Planner) -> bool {
     // SAFETY: every query level has the state that all levels share.
     let dependencies = List::new(unsafe { (*(*planner.0).glob).invalItems });
     dependencies.iter().filter_map(Node::read::<pg_sys::PlanInvalItem>).any(|item| {
-        item.cacheId == pg_sys::SysCacheIdentifier::PROCOID as i32
+        item.cacheId == compat::cache(pg_sys::SysCacheIdentifier::PROCOID)
             && Some(item.hashValue) == SUPPORT_HASH.get()
     })
 }
 
 // Each previous hook runs while our frame has nothing to drop, so its errors pass through unchanged.
 
-unsafe extern "C-unwind" fn on_table<H: Hooks>(
-    root: *mut PlannerInfo,
-    table: Oid,
-    is_parent: bool,
-    rel: *mut RelOptInfo,
-) {
-    // SAFETY: the arguments are the planner's.
-    unsafe {
-        if let Some(previous) = PREVIOUS.get().and_then(|hooks| hooks.table) {
-            previous(root, table, is_parent, rel);
+struct OnTable<H>(PhantomData<H>);
+
+impl<H: Hooks> compat::TableListener for OnTable<H> {
+    fn previous() -> compat::TableHook {
+        PREVIOUS.get().and_then(|hooks| hooks.table)
+    }
+
+    unsafe fn opened(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
+        // SAFETY: the arguments are the planner's.
+        unsafe {
+            guarded(|| {
+                let planner = Planner::new(root);
+                if has_work(planner) {
+                    H::table_opened(Relation::new(planner, rel));
+                }
+            });
         }
-        guarded(|| {
-            let planner = Planner::new(root);
-            if has_work(planner) {
-                H::table_opened(Relation::new(planner, rel));
-            }
-        });
     }
 }
 
@@ -125,17 +128,14 @@ unsafe extern "C-unwind" fn on_statistics<H: Hooks>(
     // SAFETY: the arguments are the planner's. Some callers pass `answer` uninitialised, so it is
     // read only for a stand-in: just `examine_variable` asks about those, and it names the table.
     unsafe {
-        let is_answered = guarded(|| {
-            let planner = Planner::new(root);
-            if !has_work(planner) || !stand_in::may_be_one(index) {
-                return false;
-            }
-            let table = Relation::new(planner, (*answer).rel);
-            let summarize = |expression| H::summarize(table, expression);
-            let summarize = H::needs_statistics(table).then_some(summarize);
-            let column = column as usize - 1;
-            table.stand_in().is_some_and(|ours| ours.answer(index, column, &mut *answer, summarize))
-        });
+        let is_answered = index == stand_in::OID
+            && guarded(|| {
+                let table = Relation::new(Planner::new(root), (*answer).rel);
+                let summarize = |expression| H::summarize(table, expression);
+                let summarize = H::needs_statistics(table).then_some(summarize);
+                let column = column as usize - 1;
+                table.stand_in().is_some_and(|ours| ours.answer(column, &mut *answer, summarize))
+            });
         let previous = PREVIOUS.get().and_then(|hooks| hooks.statistics);
         is_answered || previous.is_some_and(|previous| previous(root, index, column, answer))
     }

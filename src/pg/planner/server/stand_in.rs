@@ -10,6 +10,10 @@ use pgrx::pg_sys::{self, Datum, HeapTuple, IndexOptInfo, Oid, VariableStatData};
 use std::collections::HashSet;
 use std::ptr::null_mut;
 
+/// Other extensions look up an index's name, so the OID must have one, and be no real index's. With
+/// the table's own, a hint that names the table would rule out every real index.
+pub(super) const OID: Oid = pg_sys::StatisticRelationId;
+
 /// Its address marks a stand-in, in a field that only an ordered index uses.
 static MARK: bool = false;
 
@@ -37,16 +41,6 @@ pub struct Summary {
     pub histogram: Vec<Instant>,
     /// Whether the user may read all the rows behind it.
     pub is_readable: bool,
-}
-
-/// A stand-in has its table's OID, which no real index has.
-pub(super) fn may_be_one(index: Oid) -> bool {
-    use pg_sys::{RELKIND_INDEX, RELKIND_PARTITIONED_INDEX};
-    // SAFETY: it takes no pointer, and gives 0 for an OID that another extension has made up.
-    !matches!(
-        unsafe { pg_sys::get_rel_relkind(index) } as u8,
-        0 | RELKIND_INDEX | RELKIND_PARTITIONED_INDEX
-    )
 }
 
 pub(super) fn is_one(index: Index) -> bool {
@@ -89,8 +83,7 @@ impl<'p> Relation<'p> {
             (0..count).for_each(|column| <*mut Option<_>>::add(statistics, column).write(None));
             let index = IndexOptInfo {
                 type_: pg_sys::NodeTag::T_IndexOptInfo,
-                // Other extensions look up an index's name, so the OID must have one.
-                indexoid: (*self.entry()).relid,
+                indexoid: OID,
                 rel: self.rel,
                 ncolumns: count as i32,
                 nkeycolumns: 1,
@@ -161,10 +154,9 @@ impl<'p> StandIn<'p> {
         }
     }
 
-    /// Answers the planner's question about an index's column, if the index is this one.
+    /// Answers the planner's question about one of its columns.
     pub(super) fn answer(
         self,
-        index: Oid,
         column: usize,
         answer: &mut VariableStatData,
         summarize: Option<impl FnOnce(Node<'p>) -> Option<Summary>>,
@@ -172,11 +164,7 @@ impl<'p> StandIn<'p> {
         // SAFETY: the column is one of the entry's. The row is kept where the entry is, because
         // the current context may be the short-lived one of the genetic optimizer.
         unsafe {
-            let expression = self.expressions().get(column);
-            let Some(expression) = expression.filter(|_| index == (*self.entry).index.indexoid)
-            else {
-                return false;
-            };
+            let Some(expression) = self.expressions().get(column) else { return false };
             let known = (*self.entry).statistics.add(column);
             if let Some(summarize) = summarize.filter(|_| (*known).is_none()) {
                 let summary = summarize(expression);

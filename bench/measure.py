@@ -22,15 +22,13 @@ class Result:
     seconds: dict[str, list[float]]
     baseline: str
 
-    def best(self, contender: str) -> float:
-        return min(self.seconds[contender])
+    def typical(self, contender: str) -> float:
+        return median(self.seconds[contender])
 
     def ratio(self, contender: str) -> float:
-        return self.best(contender) / self.best(self.baseline)
-
-    def spread(self, contender: str) -> float:
-        """How much slower than the best round the median one was."""
-        return median(self.seconds[contender]) / self.best(contender) - 1
+        """Taken round by round, because a virtual machine's speed drifts."""
+        rounds = zip(self.seconds[contender], self.seconds[self.baseline], strict=True)
+        return median(own / baseline for own, baseline in rounds)
 
 
 def connect(dsn: str) -> Connection:

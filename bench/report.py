@@ -18,17 +18,16 @@ def times_heading(contenders: Sequence[str]) -> str:
 
 
 def times_row(result: Result, contenders: Sequence[str]) -> str:
-    """objectid's ratio to the baseline; then each best time in ms, with its spread."""
+    """objectid's ratio to the baseline; then each median time in ms."""
 
     def time(name: str) -> str:
         if name not in result.seconds:
             return ""
-        milliseconds = result.best(name) * 1000
-        best = f"{milliseconds:.{0 if milliseconds >= 10 else 3}f}"
-        marked = f"_{best}_" if name == result.baseline else best
-        return f"{marked} +{result.spread(name):.0%}"
+        milliseconds = result.typical(name) * 1000
+        shown = f"{milliseconds:.{0 if milliseconds >= 10 else 3}f}"
+        return f"_{shown}_" if name == result.baseline else shown
 
-    return row(result.job, f"**{result.ratio('objectid'):.3f}**", *map(time, contenders))
+    return row(result.job, f"**{result.ratio('objectid'):.3g}**", *map(time, contenders))
 
 
 def sizes(footprints: Mapping[str, Mapping[str, int]], contenders: Sequence[str]) -> Iterable[str]:

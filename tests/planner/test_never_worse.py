@@ -14,7 +14,8 @@ from tests.planner.seeds import seeds
 
 QUERIES_PER_SEED = 100
 ROWS = 60_000
-# Without this, a hash join would count as worse than any number of index probes.
+# The most that starting a scan can be worth. A plan is worse only if it is so whether starts count
+# or not, because the planner may fairly trade index probes for a hash join, either way.
 ROWS_PER_START = 30
 T = "objectid_timestamp(id)"
 # Tables of ids, with what their owner has built on them.
@@ -142,15 +143,21 @@ def random_query(rng):
 
 
 def effort(db, query, setting):
-    """The rows fetched, the pairs that joins tried in vain, and the scans started, as rows."""
+    """Rows fetched plus pairs that joins tried in vain, without and with the scans started."""
     db.execute(f"SET objectid.enable_time_bounds = {setting}")
     try:
         steps = list(nodes(plan(db, query, ", ANALYZE, TIMING OFF")))
     except psycopg.errors.QueryCanceled:
-        return float("inf")
+        return float("inf"), float("inf")
     in_vain = (step.get("Rows Removed by Join Filter", 0) * step["Actual Loops"] for step in steps)
     starts = sum(scan["Actual Loops"] for scan in table_scans(steps))
-    return rows_read(steps) + sum(in_vain) + starts * ROWS_PER_START
+    rows = rows_read(steps) + sum(in_vain)
+    return rows, rows + starts * ROWS_PER_START
+
+
+def is_worse(on, off):
+    """Among plans that read a few hundred rows, the planner may prefer either."""
+    return all(ours > 1.5 * theirs + 500 for ours, theirs in zip(on, off, strict=True))
 
 
 @pytest.mark.parametrize("seed", seeds(3))
@@ -158,7 +165,6 @@ def test_no_plan_reads_materially_more(year, seed):
     rng = random.Random(seed)
     queries = [random_query(rng) for _ in range(QUERIES_PER_SEED)]
     found = [(query, effort(year, query, "off"), effort(year, query, "on")) for query in queries]
-    # Among plans that read a few hundred rows, the planner may prefer either.
-    worse = [f"{on} for {off}: {query}" for query, off, on in found if on > 1.5 * off + 500]
+    worse = [f"{on} for {off}: {query}" for query, off, on in found if is_worse(on, off)]
     assert not worse, "\n".join(worse)
-    assert sum(on < off / 10 for _, off, on in found) > QUERIES_PER_SEED / 5
+    assert sum(on[1] < off[1] / 10 for _, off, on in found) > QUERIES_PER_SEED / 5

@@ -37,6 +37,7 @@ CONNECTIVES = [
     *["{} AND {}", "{} OR {}"] * 3,
     "{} OR t.n % 7 = 0",
     "{} AND t.n % 2 = 0",
+    "{} AND t.id IS NOT NULL",
     "NOT {}",
     "NOT {}",
     "{} IS NOT TRUE",

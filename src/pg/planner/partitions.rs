@@ -3,14 +3,15 @@
 //! PostgreSQL prunes three times, and each time reads the conditions from a different place.
 
 use super::derive::Deriver;
-use super::server::{Node, Relation, StandIn};
+use super::recognise::Recogniser;
+use super::server::{Node, Relation, Shape, StandIn};
 
 /// Before the partitions are opened. No hook runs just then, so the table is lent the bounds now.
 pub fn prune_while_planning<'p>(table: Relation<'p>, stand_in: StandIn<'p>) {
-    let mut deriver = Deriver::for_pruning(table);
     let keys = table.partition_keys();
-    if keys.iter().any(|key| deriver.recogniser.id_column(key.expression).is_some()) {
-        let mut bounds = deriver.derive_all(table.coming_conditions().into_iter());
+    if keys.iter().any(|key| Recogniser(table).id_column(key.expression).is_some()) {
+        let conditions = table.coming_conditions();
+        let mut bounds = bounds_for(table, &conditions, &conditions);
         bounds.retain(|&bound| bound.is_repeatable() && table.is_all_that_is_read_by(bound));
         stand_in.lend(&bounds);
     }
@@ -26,7 +27,8 @@ pub fn end_pruning_of_parent(table: Relation) {
 /// When the query starts, for `now()` and parameters. The Append that prunes can be an ancestor's.
 pub fn prune_while_running(table: Relation) {
     if is_outermost(table) {
-        let bounds = Deriver::for_pruning(table).derive_all(table.restrictions().iter());
+        let restrictions: Vec<_> = table.restrictions().iter().collect();
+        let bounds = bounds_for(table, &restrictions, &all_conditions(table));
         if !bounds.is_empty() {
             [table]
                 .into_iter()
@@ -42,9 +44,40 @@ pub fn prune_in_loops<'p>(table: Relation<'p>) {
         let owner = table.ancestors().last().unwrap_or(table);
         owner.add_join_conditions(|conditions| {
             let inherit = |condition: Node<'p>| table.inherit(condition.clause(), owner);
-            Deriver::for_pruning(table).derive_all(conditions.iter().map(inherit))
+            let conditions: Vec<_> = conditions.iter().map(inherit).collect();
+            bounds_for(table, &conditions, &all_conditions(table))
         });
     }
+}
+
+/// The bounds of the written conditions that are safe to prune by, beside the other conditions.
+///
+/// PostgreSQL 16.14 and 17.10, among others, lose the default partition for
+/// `a IS NOT NULL AND (a > 9 OR a = 1)`, or with the null test inside the OR, on any type. Only a
+/// comparison that is ANDed directly with the null test is safe, and `min(id)` adds such a test.
+fn bounds_for<'p>(table: Relation<'p>, written: &[Node<'p>], beside: &[Node<'p>]) -> Vec<Node<'p>> {
+    let mut bounds = Deriver::for_pruning(table).derive_all(written.iter().copied());
+    bounds.retain(|&bound| !rules_out_null(table, bound));
+    for test in beside.iter().map(|one| one.clause()).filter(|&one| rules_out_null(table, one)) {
+        let is_direct = matches!(test.shape(), Shape::IsNull(..));
+        bounds.retain(|bound| is_direct && matches!(bound.shape(), Shape::Operator { .. }));
+    }
+    bounds
+}
+
+/// Whether `id IS NOT NULL` is anywhere among the condition's ANDs and ORs.
+fn rules_out_null<'p>(table: Relation<'p>, condition: Node<'p>) -> bool {
+    match condition.shape() {
+        Shape::And(parts) | Shape::Or(parts) => {
+            parts.iter().any(|part| rules_out_null(table, part))
+        }
+        Shape::IsNull(column, false) => Recogniser(table).id_column(column).is_some(),
+        _ => false,
+    }
+}
+
+fn all_conditions(table: Relation) -> Vec<Node> {
+    table.restrictions().iter().chain(table.join_conditions().iter()).collect()
 }
 
 /// PostgreSQL passes the conditions of the outermost partitioned table down to the others.

@@ -52,7 +52,7 @@ pub fn prune_in_loops<'p>(table: Relation<'p>) {
 
 /// The bounds of the written conditions that are safe to prune by, beside the other conditions.
 ///
-/// PostgreSQL 16.14 and 17.10, among others, lose the default partition for
+/// PostgreSQL 16.14 and 17.10, though not 15.20 or 18.6, lose the default partition for
 /// `a IS NOT NULL AND (a > 9 OR a = 1)`, or with the null test inside the OR, on any type. Only a
 /// comparison that is ANDed directly with the null test is safe, and `min(id)` adds such a test.
 fn bounds_for<'p>(table: Relation<'p>, written: &[Node<'p>], beside: &[Node<'p>]) -> Vec<Node<'p>> {

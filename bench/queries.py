@@ -87,7 +87,7 @@ SCANNED = {
 
 # These compare the planner's support with none, on a table that has no index.
 UNINDEXED = {
-    "a range": HOUR,
+    "a range": DAY,
     "since `now()`": "{T} >= now() - interval '100 years'",
     "a `tstzrange`": "{T} <@ tstzrange(now() - interval '100 years', now())",
     "two dates": "{T}::date = '{day}' OR {T}::date = date '{day}' + 30",

@@ -91,10 +91,10 @@ def compare_editions(server: Server, options: argparse.Namespace) -> None:
 
 
 PARTS = {
-    "documents": compare_loads,
     "types": compare_types,
     "time": compare_time_queries,
     "planning": compare_planning,
+    "documents": compare_loads,
     "portable": compare_editions,
 }
 

@@ -27,7 +27,8 @@ def times_row(result: Result, contenders: Sequence[str]) -> str:
         shown = f"{milliseconds:.{0 if milliseconds >= 10 else 3}f}"
         return f"_{shown}_" if name == result.baseline else shown
 
-    return row(result.job, f"**{result.ratio('objectid'):.3g}**", *map(time, contenders))
+    ratio = result.ratio("objectid")
+    return row(result.job, f"**{ratio:.{2 if ratio >= 0.1 else 4}f}**", *map(time, contenders))
 
 
 def sizes(footprints: Mapping[str, Mapping[str, int]], contenders: Sequence[str]) -> Iterable[str]:

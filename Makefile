@@ -37,16 +37,14 @@ LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
 GOALS := all install demo psql test test-migration test-operations test-package lint bench package \
-	valgrind test-portable
-.PHONY: $(GOALS) uninstall fuzz clean setup
+	valgrind test-portable installcheck deb tarball test-container
+.PHONY: $(GOALS) dist uninstall fuzz clean setup
 
-SHIPPING_GOALS := installcheck deb tarball test-container
-.PHONY: $(SHIPPING_GOALS) dist
 
 ifeq ($(PG_MAJOR),)
 
 # Without pg_config nothing below can be named: get it, then start again.
-$(GOALS) $(SHIPPING_GOALS): setup
+$(GOALS): setup
 	@$(MAKE) --no-print-directory $@
 setup:
 	@tools/need postgresql

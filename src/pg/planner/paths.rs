@@ -57,8 +57,7 @@ fn prove_predicates<'p>(
             continue;
         }
         let known: List = table.restrictions().iter().chain(restrictions.iter()).collect();
-        let follows =
-            |parts: &[Node<'p>]| parts.iter().copied().collect::<List>().follows_from(known);
+        let follows = |parts: &[Node<'p>]| List::of(parts).follows_from(known);
         let mut parts = index.predicate().iter().zip(on_ids);
         if parts
             .all(|(part, on_id)| follows(&[part]) || on_id.is_some_and(|d| follows(&d.conditions)))

@@ -44,17 +44,18 @@ impl<'p> Substitution<'p> {
     }
 
     pub fn apply(&self, written: impl Iterator<Item = Node<'p>>) -> List<'p> {
-        let substitute = |one| self.substitutes.get(&one).cloned().unwrap_or_else(|| vec![one]);
-        written.flat_map(substitute).collect()
+        written.flat_map(|one| self.substitute(one)).collect()
     }
 
     /// As `apply`, but only where the bounds tell how many rows there are.
     pub fn for_estimate(&self, written: List<'p>) -> List<'p> {
-        let substitute = |one| self.substitutes.get(&one).filter(|_| !self.loose.contains(&one));
-        written
-            .iter()
-            .flat_map(|one| substitute(one).cloned().unwrap_or_else(|| vec![one]))
-            .collect()
+        let measured =
+            |one| if self.loose.contains(&one) { vec![one] } else { self.substitute(one) };
+        written.iter().flat_map(measured).collect()
+    }
+
+    fn substitute(&self, written: Node<'p>) -> Vec<Node<'p>> {
+        self.substitutes.get(&written).cloned().unwrap_or_else(|| vec![written])
     }
 
     /// Spares an index scan the written conditions that its bounds are equal to.

@@ -29,7 +29,7 @@ impl<'p> List<'p> {
         Self(list, PhantomData)
     }
 
-    pub(super) fn of(nodes: &[Node<'p>]) -> Self {
+    pub fn of(nodes: &[Node<'p>]) -> Self {
         nodes.iter().copied().collect()
     }
 

@@ -3,6 +3,7 @@
 #[macro_use]
 mod fmgr;
 
+mod backend;
 mod casts;
 mod compat;
 mod fields;

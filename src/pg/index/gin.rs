@@ -1,8 +1,9 @@
 //! GIN. A row has one key, its id; an inequality is a partial match over a range of keys.
 
-use super::{allocated, comparison};
+use super::comparison;
 use crate::id::ObjectId;
 use crate::id::range::{Comparison, IdRange};
+use crate::pg::backend::allocated;
 use pgrx::pg_sys::Datum;
 use std::mem::MaybeUninit;
 

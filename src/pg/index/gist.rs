@@ -1,8 +1,8 @@
 //! GiST. A key is a `bytea`: one id, or the lowest and the highest id below an inner entry.
 
-use super::allocated;
 use crate::id::ObjectId;
 use crate::id::range::{Comparison, IdRange};
+use crate::pg::backend::allocated;
 use crate::pg::fmgr::Arg;
 use pgrx::IntoDatum;
 use pgrx::pg_sys::{

@@ -3,10 +3,11 @@
 use super::draft::Draft;
 use super::value::{Json, Jsonb};
 use crate::id::ejson::{Fault, Wrapper};
+use crate::pg::backend::check_stack_depth;
 use crate::pg::fmgr::{Error, Result};
 use crate::pg::io::{self, quoted};
 use pgrx::PgSqlErrorCode::*;
-use pgrx::pg_sys::{self, Datum};
+use pgrx::pg_sys::Datum;
 
 sql_functions! {
     fn objectid_plain_json(document: Jsonb) -> Result<Datum> {
@@ -58,11 +59,6 @@ fn convert<'a>(
         scalar => draft.set_scalar(scalar),
     }
     Ok(())
-}
-
-fn check_stack_depth() {
-    // SAFETY: it takes no arguments, and its error unwinds the walk.
-    unsafe { pg_sys::check_stack_depth() }
 }
 
 impl<'a> BadWrapper<'a> {

@@ -1,7 +1,8 @@
 //! Building expressions.
 
-use super::{List, Node, Planner, allocated};
+use super::{List, Node, Planner};
 use crate::id::ObjectId;
+use crate::pg::backend::allocated;
 use pgrx::pg_sys::CoercionForm::{
     COERCE_EXPLICIT_CALL, COERCE_EXPLICIT_CAST, COERCE_IMPLICIT_CAST,
 };

@@ -1,8 +1,8 @@
 //! Partitioned tables, inheritance and UNION ALL: what the planner calls appendrels.
 
 use super::index::SortColumn;
-use super::node::check_depth;
 use super::{List, Node, Relation};
+use crate::pg::backend::check_stack_depth;
 use pgrx::pg_sys::{self, AppendRelInfo, JoinType};
 use std::iter::successors;
 
@@ -89,7 +89,7 @@ impl<'p> Relation<'p> {
     /// Adds the conditions in a join tree that can remove this table's rows at its scan. Returns
     /// whether those above the tree can too: the table is in it, and no outer join pads it.
     fn collect(self, tree: Node<'p>, found: &mut Vec<Node<'p>>) -> bool {
-        check_depth();
+        check_stack_depth();
         let (conditions, applies_here, applies_above) = if let Some(from) =
             tree.read::<pg_sys::FromExpr>()
         {

@@ -35,13 +35,3 @@ pub use planner::Planner;
 pub use relation::Relation;
 pub use stand_in::{StandIn, Summary};
 pub use statistics::Variable;
-
-/// A copy in the current memory context, which lasts as long as the planning.
-fn allocated<T>(value: T) -> *mut T {
-    // SAFETY: `palloc` returns memory that is large enough, and aligned for any C type.
-    unsafe {
-        let memory = pgrx::pg_sys::palloc(size_of::<T>()).cast::<T>();
-        memory.write(value);
-        memory
-    }
-}

@@ -1,6 +1,7 @@
 //! Reading expressions.
 
 use super::List;
+use crate::pg::backend::check_stack_depth;
 use crate::pg::fmgr::Arg;
 use pgrx::pg_sys::{self, BoolExprType, Datum, NodeTag, NullTestType, Oid};
 use std::marker::PhantomData;
@@ -118,14 +119,14 @@ impl<'p> Node<'p> {
             let operands = List::new(expr.args);
             Shape::Operator { operator: expr.opno, collation: expr.inputcollid, operands }
         } else if let Some(expr) = self.read::<pg_sys::BoolExpr>() {
-            check_depth();
+            check_stack_depth();
             match expr.boolop {
                 BoolExprType::AND_EXPR => Shape::And(List::new(expr.args)),
                 BoolExprType::OR_EXPR => Shape::Or(List::new(expr.args)),
                 _ => List::new(expr.args).get(0).map_or(Shape::Other, Shape::Test),
             }
         } else if let Some(test) = self.read::<pg_sys::BooleanTest>() {
-            check_depth();
+            check_stack_depth();
             Shape::Test(Self::new(test.arg))
         } else if let Some(test) = self.read::<pg_sys::NullTest>().filter(|test| !test.argisrow) {
             Shape::IsNull(Self::new(test.arg), test.nulltesttype == NullTestType::IS_NULL)
@@ -202,10 +203,4 @@ impl<'p> Node<'p> {
             request.into()
         })
     }
-}
-
-/// For callers that recurse into the parts of a node.
-pub(super) fn check_depth() {
-    // SAFETY: it only compares the stack pointer with the limit.
-    unsafe { pg_sys::check_stack_depth() };
 }

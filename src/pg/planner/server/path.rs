@@ -1,7 +1,7 @@
 //! Index paths that the planner makes on trial, for conditions or an order that it would not try.
 
-use super::node::check_depth;
-use super::{Index, List, Node, Relation, allocated};
+use super::{Index, List, Node, Relation};
+use crate::pg::backend::{allocated, check_stack_depth};
 use crate::pg::compat;
 use pgrx::pg_sys::{self, IndexClause, IndexOptInfo, IndexPath, ScanDirection};
 use std::collections::HashMap;
@@ -153,7 +153,7 @@ fn clauses(scan: IndexPath) -> impl Iterator<Item = IndexClause> {
 
 /// The path, and those that make its bitmap.
 fn tree(path: Node) -> Vec<Node> {
-    check_depth();
+    check_stack_depth();
     let mut paths = vec![path];
     if let Some(heap) = path.read::<pg_sys::BitmapHeapPath>() {
         paths.extend(tree(Node::new(heap.bitmapqual)));

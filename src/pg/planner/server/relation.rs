@@ -1,4 +1,4 @@
-//! A table or a UNION ALL in the query, with its conditions and its size.
+//! A table or a UNION ALL in the query, with its conditions.
 
 use super::{List, Node, Planner};
 use pgrx::pg_sys::{self, EquivalenceClass, EquivalenceMember, PlannerInfo, RelOptInfo};

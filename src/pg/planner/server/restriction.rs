@@ -1,6 +1,7 @@
 //! A `RestrictInfo`: a condition, with what the planner has worked out about it.
 
-use super::{Node, Planner, allocated};
+use super::{Node, Planner};
+use crate::pg::backend::allocated;
 use crate::pg::compat;
 use pgrx::pg_sys::{self, RestrictInfo};
 use std::ptr::null_mut;

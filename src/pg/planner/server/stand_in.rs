@@ -4,8 +4,9 @@
 //! has the predicate `false` and no way to be scanned, so it serves for nothing else. It also
 //! carries what one hook has to tell the next about its table.
 
-use super::{Index, List, Node, Relation, allocated};
+use super::{Index, List, Node, Relation};
 use crate::id::time::Instant;
+use crate::pg::backend::allocated;
 use pgrx::pg_sys::{self, Datum, HeapTuple, IndexOptInfo, Oid, VariableStatData};
 use std::collections::HashSet;
 use std::ptr::null_mut;
@@ -17,6 +18,7 @@ pub(super) const OID: Oid = pg_sys::StatisticRelationId;
 /// Its address marks a stand-in, in a field that only an ordered index uses.
 static MARK: bool = false;
 
+#[derive(Clone, Copy)]
 #[repr(C)]
 struct Entry {
     index: IndexOptInfo,

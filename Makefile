@@ -93,7 +93,7 @@ psql: setup
 test: setup $(VENV)/ready
 	@tools/need test
 	$(CARGO) test $(CARGO_FLAGS) --quiet
-	$(PYTEST) tests/extension tests/planner
+	$(PYTEST) tests/extension tests/planner tests/bench
 
 test-migration test-operations test-package: test-%: setup $(VENV)/ready
 	@tools/need $*

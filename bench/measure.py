@@ -1,5 +1,6 @@
 """Timing contenders against each other on a noisy machine."""
 
+import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -42,12 +43,18 @@ def value(db: Connection, query: str) -> Any:
 
 def cpu_seconds(db: Connection, *statements: str) -> float:
     """The backend's own processor time, which leaves out the client and waiting for a core."""
-    # Linux's clock id for another process's processor time: see clock_getcpuclockid(3).
-    clock = ~db.info.backend_pid << 3 | 2
-    start = time.clock_gettime(clock)
+    start = processor_time(db.info.backend_pid)
     for statement in statements:
         db.execute(statement)
-    return time.clock_gettime(clock) - start
+    return processor_time(db.info.backend_pid) - start
+
+
+def processor_time(pid: int) -> float:
+    """Waits until the process sleeps. Before that, Linux may not have counted its latest work."""
+    while "State:\tR" in Path(f"/proc/{pid}/status").read_text():
+        os.sched_yield()
+    # Linux's clock id for another process's processor time: see clock_getcpuclockid(3).
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 def peak_memory(dsn: str, statement: str) -> int:
@@ -59,13 +66,20 @@ def peak_memory(dsn: str, statement: str) -> int:
         return process_memory(db.info.backend_pid, "VmPeak") - before
 
 
+def counted(run: Callable[[], float]) -> float:
+    """Runs again if the time was lost: a virtual machine can count a short run as nothing."""
+    while (seconds := run()) == 0:
+        pass
+    return seconds
+
+
 def interleave(runs: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
     """Each round runs every contender once, and a different one goes first."""
     names = list(runs)
     seconds: dict[str, list[float]] = {name: [] for name in names}
     for turn in range(rounds * len(names)):
         name = names[(turn + turn // len(names)) % len(names)]
-        seconds[name].append(runs[name]())
+        seconds[name].append(counted(runs[name]))
     return seconds
 
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from bench import queries
 from bench.data import START
-from bench.measure import Connection, Result, cpu_seconds, interleave, require_equal, value
+from bench.measure import Connection, Result, counted, cpu_seconds, interleave, require_equal, value
 
 YEAR = 365 * 86_400
 CUSTOMERS = 1000
@@ -95,7 +95,7 @@ class TimeJobs:
     def compare(self, job: str, statements: Mapping[str, list[str]], baseline: str) -> Result:
         """The result is the time of one statement."""
         require_equal(job, {name: self.answer(each[0]) for name, each in statements.items()})
-        once = cpu_seconds(self.db, statements[baseline][0])
+        once = counted(partial(cpu_seconds, self.db, statements[baseline][0]))
         repeats = min(len(statements[baseline]), 1 + int(SECONDS_PER_ROUND / once))
 
         def run(each: list[str]) -> float:

@@ -37,7 +37,7 @@ LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
 GOALS := all install demo psql test test-migration test-operations test-package lint bench package \
-	valgrind test-portable installcheck deb tarball test-container
+	valgrind test-portable test-timescaledb installcheck deb tarball test-container
 .PHONY: $(GOALS) dist uninstall fuzz clean setup
 
 
@@ -102,6 +102,10 @@ test-migration test-operations test-package: test-%: setup $(VENV)/ready
 test-portable: setup $(VENV)/ready
 	$(PYTEST) tests/portable
 
+# For a PG_CONFIG that has TimescaleDB's Community edition, which Debian does not package.
+test-timescaledb: setup $(VENV)/ready
+	$(PYTEST) tests/scaling/test_{timescaledb,compression}.py
+
 valgrind: setup $(VENV)/ready
 	@tools/need valgrind
 	OBJECTID_VALGRIND=1 $(PYTEST) tests/extension/test_{sql,binary,encodings,index_methods}.py \
@@ -159,7 +163,7 @@ test-unstable:
 		NEW_PG_CONFIG=$(call DEBIAN_PG_CONFIG,19) PYTEST_FLAGS='$(PYTEST_FLAGS)'
 
 test-in-chroot: setup $(VENV)/ready
-	$(PYTEST) tests/unstable tests/operations/test_pg_upgrade.py
+	$(PYTEST) tests/scaling/test_{timescaledb,pg_hint_plan}.py tests/operations/test_pg_upgrade.py
 
 # The parsers have no unsafe code, so no sanitizer is needed, and stable Rust will do.
 fuzz:

@@ -3,7 +3,7 @@ import pytest
 
 from tools.server import running_server
 
-pytest.register_assert_rewrite("tests.unstable.comparing")
+pytest.register_assert_rewrite("tests.scaling.comparing", "tests.scaling.hypertable")
 
 
 @pytest.fixture(scope="module", params=["objectid first", "objectid last"])

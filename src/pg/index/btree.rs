@@ -30,16 +30,17 @@ sql_functions! {
     }
 }
 
-/// The comparison that a btree strategy number stands for.
+/// Each comparison, with the number by which a btree knows it.
+pub const STRATEGIES: [(Comparison, u32); 5] = [
+    (Comparison::Less, pg_sys::BTLessStrategyNumber),
+    (Comparison::LessOrEqual, pg_sys::BTLessEqualStrategyNumber),
+    (Comparison::Equal, pg_sys::BTEqualStrategyNumber),
+    (Comparison::GreaterOrEqual, pg_sys::BTGreaterEqualStrategyNumber),
+    (Comparison::Greater, pg_sys::BTGreaterStrategyNumber),
+];
+
 pub fn comparison(strategy: u32) -> Option<Comparison> {
-    match strategy {
-        pg_sys::BTLessStrategyNumber => Some(Comparison::Less),
-        pg_sys::BTLessEqualStrategyNumber => Some(Comparison::LessOrEqual),
-        pg_sys::BTEqualStrategyNumber => Some(Comparison::Equal),
-        pg_sys::BTGreaterEqualStrategyNumber => Some(Comparison::GreaterOrEqual),
-        pg_sys::BTGreaterStrategyNumber => Some(Comparison::Greater),
-        _ => None,
-    }
+    STRATEGIES.into_iter().find(|&(_, number)| number == strategy).map(|(found, _)| found)
 }
 
 unsafe extern "C-unwind" fn compare(a: Datum, b: Datum, _sort: SortSupport) -> c_int {

@@ -6,4 +6,4 @@ mod gin;
 mod gist;
 mod hash;
 
-pub use btree::comparison;
+pub use btree::{STRATEGIES, comparison};

@@ -43,8 +43,8 @@ pub(super) fn btree_family(sql_type: Oid) -> Oid {
 }
 
 pub(super) fn btree_operator(sql_type: Oid, comparison: Comparison) -> Option<Oid> {
-    // The strategies are numbered from 1, in this order.
-    let (family, strategy) = (btree_family(sql_type), comparison as i16 + 1);
+    let (_, strategy) = index::STRATEGIES.into_iter().find(|&(known, _)| known == comparison)?;
+    let (family, strategy) = (btree_family(sql_type), strategy as i16);
     // SAFETY: it takes no pointer.
     let operator = unsafe { pg_sys::get_opfamily_member(family, sql_type, sql_type, strategy) };
     (operator != InvalidOid).then_some(operator)

@@ -6,14 +6,13 @@
 use super::memo::{Memo, recall};
 use super::{Node, Planner, catalog};
 use crate::id::ObjectId;
-use crate::id::range::Comparison::{self, *};
+use crate::id::range::Comparison;
 use crate::pg::compat;
 use crate::pg::fmgr::{Code, Function};
+use crate::pg::index::STRATEGIES;
 use crate::pg::io::objectid_out;
 use pgrx::pg_sys::{self, Datum, InvalidOid, Oid};
 use std::ffi::CStr;
-
-const COMPARISONS: [Comparison; 5] = [Less, LessOrEqual, Equal, GreaterOrEqual, Greater];
 
 thread_local! {
     static TYPES: Memo<Oid, Option<Installed>> = const { Memo::new() };
@@ -32,8 +31,14 @@ pub struct Extension<'p> {
 struct Installed {
     id_type: Oid,
     schema: Oid,
-    /// The operator and its function, for each of `COMPARISONS`.
-    operators: [Option<(Oid, Oid)>; 5],
+    operators: [Option<Operator>; STRATEGIES.len()],
+}
+
+#[derive(Clone, Copy)]
+struct Operator {
+    comparison: Comparison,
+    oid: Oid,
+    function: Oid,
 }
 
 impl Installed {
@@ -45,9 +50,9 @@ impl Installed {
             pg_sys::getTypeOutputInfo(sql_type, &mut output, &mut false);
             (pg_sys::getBaseType(sql_type), pg_sys::get_func_namespace(output))
         };
-        let operators = COMPARISONS.map(|comparison| {
-            let operator = catalog::btree_operator(id_type, comparison)?;
-            Some((operator, catalog::operator_function(operator)))
+        let operators = STRATEGIES.map(|(comparison, _)| {
+            let oid = catalog::btree_operator(id_type, comparison)?;
+            Some(Operator { comparison, oid, function: catalog::operator_function(oid) })
         });
         Code::of(output).is(objectid_out).then_some(Self { id_type, schema, operators })
     }
@@ -70,14 +75,17 @@ impl<'p> Extension<'p> {
 
     /// What an operator between two ids compares, if it is one of ours.
     pub fn comparison(&self, operator: Oid) -> Option<Comparison> {
-        let mut operators = self.installed.operators.iter();
-        Some(COMPARISONS[operators.position(|ours| ours.is_some_and(|(oid, _)| oid == operator))?])
+        Some(self.operators().find(|ours| ours.oid == operator)?.comparison)
     }
 
     /// `None` if the user may not run it.
     pub fn operator(&self, comparison: Comparison) -> Option<Oid> {
-        let (operator, function) = self.installed.operators[comparison as usize]?;
-        self.permits(function).then_some(operator)
+        let operator = self.operators().find(|ours| ours.comparison == comparison)?;
+        self.permits(operator.function).then_some(operator.oid)
+    }
+
+    fn operators(&self) -> impl Iterator<Item = &Operator> {
+        self.installed.operators.iter().flatten()
     }
 
     pub fn is(&self, function: Oid, ours: Function) -> bool {

@@ -10,13 +10,25 @@ use std::cmp::Reverse;
 pub const PARTS: i32 = 16;
 
 /// The first and last time of one part, counted from 0; `None` if there are not that many times.
-pub fn part(mut times: Vec<Instant>, part: usize, parts: usize) -> Option<(Instant, Instant)> {
-    times.sort_unstable_by_key(|time| time.0);
+/// `allow_cancel` is called all along, because a list can have millions of times.
+pub fn part(
+    mut times: Vec<Instant>,
+    part: usize,
+    parts: usize,
+    allow_cancel: impl Fn(),
+) -> Option<(Instant, Instant)> {
+    times.sort_unstable_by_key(|time| {
+        allow_cancel();
+        time.0
+    });
     times.dedup();
     let mut starts: Vec<usize> = (1..times.len()).collect();
     let cuts = parts.checked_sub(1)?;
     if cuts < starts.len() {
-        let gap = |&next: &usize| Reverse((times[next].0.abs_diff(times[next - 1].0), next));
+        let gap = |&next: &usize| {
+            allow_cancel();
+            Reverse((times[next].0.abs_diff(times[next - 1].0), next))
+        };
         starts.select_nth_unstable_by_key(cuts, gap);
         starts.truncate(cuts);
     }
@@ -32,7 +44,7 @@ mod tests {
 
     fn parts(times: &[i64], count: usize) -> Vec<(i64, i64)> {
         let times: Vec<_> = times.iter().copied().map(Instant).collect();
-        let found = (0..count + 2).filter_map(|number| part(times.clone(), number, count));
+        let found = (0..count + 2).filter_map(|number| part(times.clone(), number, count, || ()));
         found.map(|(first, last)| (first.0, last.0)).collect()
     }
 

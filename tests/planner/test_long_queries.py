@@ -46,6 +46,13 @@ def test_planning_can_be_cancelled_and_the_connection_goes_on(connect, shop_data
         assert db.execute(f"SELECT FROM monthly WHERE {T} = '2025-03-10'").rowcount == 1
 
 
+def test_sorting_a_list_can_be_cancelled(shop):
+    # The cancel is pending as the call starts. If the call ignored it, the division would fail.
+    times = "CASE WHEN pg_cancel_backend(pg_backend_pid()) THEN ARRAY[now(), '2025-03-10'] END"
+    with pytest.raises(psycopg.errors.QueryCanceled):
+        shop.execute(f"SELECT 1 / (objectid_list_lower_bound({times}, 0, 16) IS NULL)::int")
+
+
 def test_each_member_of_a_union_has_one_copy_of_the_bounds(shop):
     union = " UNION ALL ".join(["TABLE orders", "TABLE monthly"] * 15)
     query = f"SELECT * FROM ({union}) u WHERE {T} >= '2025-12-31 20:00'"

@@ -192,5 +192,8 @@ fn before_steps(
 }
 
 fn list_part(times: Times, part: i32, parts: i32) -> Option<(Instant, Instant)> {
-    list::part(times.instants(), part.try_into().ok()?, parts.try_into().ok()?)
+    let (part, parts) = (part.try_into().ok()?, parts.try_into().ok()?);
+    list::part(times.instants(), part, parts, || {
+        pgrx::check_for_interrupts!();
+    })
 }

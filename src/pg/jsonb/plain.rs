@@ -7,7 +7,8 @@ use crate::pg::backend::check_stack_depth;
 use crate::pg::fmgr::{Error, Result};
 use crate::pg::io::{self, quoted};
 use pgrx::PgSqlErrorCode::*;
-use pgrx::pg_sys::Datum;
+use pgrx::pg_sys::{self, Datum};
+use std::ffi::CStr;
 
 sql_functions! {
     fn objectid_plain_json(document: Jsonb) -> Result<Datum> {
@@ -106,8 +107,14 @@ impl<'a> BadWrapper<'a> {
     }
 }
 
-/// In no server encoding is an ASCII byte part of another character, so bytes can be escaped.
+/// As in a JSON string, without the quotes around it.
 fn escaped(key: &[u8]) -> Vec<u8> {
-    let escape = |&byte| b"\"\\".contains(&byte).then_some(b'\\').into_iter().chain([byte]);
-    key.iter().flat_map(escape).collect()
+    let terminated = [key, b"\0"].concat();
+    // SAFETY: the key is terminated, and so is what the server writes into its new buffer.
+    let string = unsafe {
+        let buffer = pg_sys::makeStringInfo();
+        pg_sys::escape_json(buffer, terminated.as_ptr().cast());
+        CStr::from_ptr((*buffer).data).to_bytes()
+    };
+    string[1..string.len() - 1].to_vec()
 }

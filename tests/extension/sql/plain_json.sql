@@ -73,7 +73,7 @@ EXPLAIN (COSTS OFF) EXECUTE search;
 EXECUTE search;
 
 -- An error names the path.
-SELECT objectid_plain_json('{"items": [{}, {"a \"b\"": {"$oid": "507f"}}]}');
+SELECT objectid_plain_json('{"items": [{}, {"a \"b\"\n\u0001": {"$oid": "507f"}}]}');
 \echo :SQLSTATE
 SELECT objectid_plain_json('{"$oid": "507f1f77bcf86cd799439011", "note": 1}');
 SELECT objectid_plain_json('{"at": {"$date": "01/02/2024"}}');

@@ -9,6 +9,8 @@ pub const DAY: Micros = 86_400 * SECOND;
 /// Equal parts of the calendar, as `date_trunc` knows them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
+    Microsecond,
+    Millisecond,
     Second,
     Minute,
     Hour,
@@ -29,7 +31,9 @@ enum Grid {
 }
 
 impl Unit {
-    pub const NAMES: [(Self, &str); 11] = [
+    pub const NAMES: [(Self, &str); 13] = [
+        (Self::Microsecond, "microsecond"),
+        (Self::Millisecond, "millisecond"),
         (Self::Second, "second"),
         (Self::Minute, "minute"),
         (Self::Hour, "hour"),
@@ -70,6 +74,8 @@ impl Unit {
         let even = |length| Grid::Micros { length, start: 0 };
         let months = |length| Grid::Months { length, start: 0 };
         match self {
+            Self::Microsecond => even(1),
+            Self::Millisecond => even(1000),
             Self::Second => even(SECOND),
             Self::Minute => even(60 * SECOND),
             Self::Hour => even(3600 * SECOND),

@@ -50,6 +50,25 @@ pub unsafe fn finish_error(_context: *mut Node, file: &'static CStr, line: c_int
 /// Before 17, a list for a later column of a btree makes one scan for each item.
 pub const LISTS_KEEP_INDEX_ORDER: bool = cfg!(not(any(feature = "pg15", feature = "pg16")));
 
+/// For `AT LOCAL`, `date_add` and `date_subtract`, the function of 15 that does the same, but for
+/// a time zone as the third argument. Any other function is returned as it is.
+pub fn older_spelling(function: Oid) -> u32 {
+    match function.to_u32() {
+        #[cfg(not(feature = "pg15"))]
+        pg_sys::F_DATE_ADD_TIMESTAMPTZ_INTERVAL | pg_sys::F_DATE_ADD_TIMESTAMPTZ_INTERVAL_TEXT => {
+            pg_sys::F_TIMESTAMPTZ_PL_INTERVAL
+        }
+        #[cfg(not(feature = "pg15"))]
+        pg_sys::F_DATE_SUBTRACT_TIMESTAMPTZ_INTERVAL
+        | pg_sys::F_DATE_SUBTRACT_TIMESTAMPTZ_INTERVAL_TEXT => pg_sys::F_TIMESTAMPTZ_MI_INTERVAL,
+        #[cfg(not(any(feature = "pg15", feature = "pg16")))]
+        pg_sys::F_TIMEZONE_TIMESTAMPTZ => pg_sys::F_TIMESTAMP_TIMESTAMPTZ,
+        #[cfg(not(any(feature = "pg15", feature = "pg16")))]
+        pg_sys::F_TIMEZONE_TIMESTAMP => pg_sys::F_TIMESTAMPTZ_TIMESTAMP,
+        other => other,
+    }
+}
+
 /// The role that everybody is a member of.
 pub const PUBLIC: Oid = pg_sys::InvalidOid;
 

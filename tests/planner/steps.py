@@ -1,11 +1,14 @@
 """Random chains of the functions that queries wrap around a time."""
 
+from tools.installation import PG_CONFIG, major_version
+
+MAJOR = major_version(PG_CONFIG)
 ZONE = "<zone>"
 """Stands for the zone whose clock changes the query is about."""
 
 ZONES = [*[ZONE] * 8, "'Asia/Kolkata'", "'EST'", "'MSK'", "'UTC+3'", "'<+100>-100'"]
 UNITS = ["second", "minute", "hour", "hour", "day", "day", "day", "week", "month", "months"]
-UNITS += ["quarter", "year", "decade", "century", "millennium", "milliseconds"]
+UNITS += ["quarter", "year", "decade", "century", "millennium", "milliseconds", "us"]
 INTERVALS = ["1 hour", "0.5 s", "1 day", "1 day", "7 days", "1 month", "1 month", "1 year"]
 INTERVALS += ["1 month -1 day 30 min", "-13 months 2 days", "400 years", "3000 years"]
 
@@ -42,6 +45,14 @@ STEPS = {
     ],
     "number": [("({})::bigint", "number"), ("floor({})", "number"), ("({})::float8", "number")],
 }
+if MAJOR >= 16:
+    STEPS["timestamptz"] += [
+        ("date_add({}, '{interval}', {zone})", "timestamptz"),
+        ("date_subtract({}, '{interval}', {zone})", "timestamptz"),
+    ]
+if MAJOR >= 17:
+    STEPS["timestamptz"] += [("({} AT LOCAL)", "timestamp")]
+    STEPS["timestamp"] += [("({} AT LOCAL)", "timestamptz")]
 
 
 def random_steps(rng):

@@ -5,6 +5,7 @@ import pytest
 
 from tests.planner.orders import ON_MARCH_10, ORDERS
 from tests.planner.plans import assert_reads_only, count, plan, reading
+from tests.planner.steps import MAJOR
 
 T = "objectid_timestamp(id)"
 
@@ -58,6 +59,8 @@ FORMS = [
     (f"{T} AT TIME ZONE interval '-5 h' >= {{}}", "timestamp", ["2025-12-31"], 38, [12]),
     (f"{T} AT TIME ZONE 'UTC' AT TIME ZONE 'Asia/Tokyo' < {{}}", "date", ["2025-01-01"], 18, [1]),
     (f"{T}::timestamp BETWEEN {{}} AND {{}}", "date", ["2025-03-10", "2025-03-11"], 49, [3]),
+    (f"date_trunc('milliseconds', {T}) > {{}}", "timestamptz", ["2025-12-31"], 47, [12]),
+    (f"date_trunc('us', {T}::timestamp) = {{}}", "timestamp", ["2025-03-10"], 1, [3]),
     (f"date_trunc('hour', {T}) = {{}}", "timestamptz", ["2025-03-10 09:00"], 2, [3]),
     (f"date_trunc('day', {T}) = {{}}", "date", ["2025-03-10"], 48, [3]),
     (f"date_trunc('MONTHS', {T}) = {{}}", "timestamptz", ["2025-02-01"], 28 * 48, [2]),
@@ -73,6 +76,24 @@ FORMS = [
     (f"{T} - interval '1 month' >= {{}}", "timestamptz", ["2025-11-29"], 3 * 48, [12]),
     (f"{T}::date + 7 = {{}}", "date", ["2025-03-10"], 48, [3]),
 ]
+if MAJOR >= 16:
+    FORMS += [
+        (f"date_add({T}, '30 days') < {{}}", "timestamptz", ["2025-02-01"], 48, [1]),
+        (f"date_subtract({T}, '1 day') >= {{}}", "timestamptz", ["2025-12-30"], 48, [12]),
+        (f"date_add({T}, '90 days', 'Europe/Paris') < {{}}", "date", ["2025-04-02"], 50, [1]),
+        (
+            f"date_subtract({T}, '90 days', {{}}) >= '2025-10-02'",
+            "text",
+            ["Europe/Paris"],
+            46,
+            [12],
+        ),
+    ]
+if MAJOR >= 17:
+    FORMS += [
+        (f"({T} AT LOCAL)::date = {{}}", "date", ["2025-03-10"], 48, [3]),
+        (f"{T} AT TIME ZONE 'EST' AT LOCAL >= {{}}", "timestamptz", ["2025-12-31"], 38, [12]),
+    ]
 
 
 @pytest.mark.parametrize(("condition", "sql_type", "values", "rows", "months"), FORMS)

@@ -85,7 +85,7 @@ impl<Z> Step<Z> {
             }
             _ => SECOND,
         });
-        widths.max().unwrap_or(SECOND)
+        widths.fold(SECOND, Micros::max)
     }
 
     /// The name and the argument by which a plan carries the step; `Err` holds a zone.

@@ -36,7 +36,7 @@ fn random_steps(rng: &mut impl Rng) -> Vec<Step<OneChange>> {
         let interval = Interval { months: part(), days: part(), micros: part() * QUARTER_HOUR };
         steps.extend(match rng.random_range(0..3) {
             0 => vec![on_instant.map_or(Step::FromLocal(zone), Step::ToLocal)],
-            1 => Step::truncation(Unit::NAMES[..8].choose(rng).unwrap().0, on_instant),
+            1 => Step::truncation(Unit::NAMES[..10].choose(rng).unwrap().0, on_instant),
             _ => Step::addition(interval, on_instant),
         });
     }

@@ -4,6 +4,7 @@ use super::server::{Field, Node, Planner};
 use crate::decide::calendar::{DAY, SECOND, Unit};
 use crate::decide::condition::ZoneName;
 use crate::decide::step::{Interval, Step};
+use crate::pg::compat;
 use pgrx::pg_sys;
 
 type Steps<'p> = Vec<Step<ZoneName<Node<'p>>>>;
@@ -24,7 +25,8 @@ fn outermost<'p>(planner: Planner<'p>, node: Node<'p>) -> Option<(Node<'p>, Step
     use Step::*;
     let (function, arguments) = node.call()?;
     let [first, second, third] = [0, 1, 2].map(|position| arguments.get(position));
-    let session = Some(None);
+    // Without a third argument, the zone is the session's.
+    let zone = Some(third);
     let added = |sign: i128, zone| {
         let Interval { months, days, micros } = second?.constant_interval()?;
         Some(Step::addition(
@@ -45,7 +47,7 @@ fn outermost<'p>(planner: Planner<'p>, node: Node<'p>) -> Option<(Node<'p>, Step
     // A zone can be given as an interval, of which whole seconds count.
     let offset = || Some(first?.constant_interval()?.micros / SECOND * SECOND);
     let utc = || Some(planner.text("UTC0"));
-    let (input, steps) = match function.to_u32() {
+    let (input, steps) = match compat::older_spelling(function) {
         pg_sys::F_TIMESTAMP_TIMESTAMPTZ => (first, vec![ToLocal(None)]),
         pg_sys::F_TIMESTAMPTZ_TIMESTAMP | pg_sys::F_TIMESTAMPTZ_DATE => {
             (first, vec![FromLocal(None)])
@@ -60,11 +62,12 @@ fn outermost<'p>(planner: Planner<'p>, node: Node<'p>) -> Option<(Node<'p>, Step
         pg_sys::F_TIMEZONE_INTERVAL_TIMESTAMP => (second, vec![Add(-offset()?), FromLocal(utc())]),
 
         pg_sys::F_DATE_TRUNC_TEXT_TIMESTAMP => (second, truncated(None)?),
-        pg_sys::F_DATE_TRUNC_TEXT_TIMESTAMPTZ => (second, truncated(session)?),
-        pg_sys::F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT => (second, truncated(Some(third))?),
+        pg_sys::F_DATE_TRUNC_TEXT_TIMESTAMPTZ | pg_sys::F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT => {
+            (second, truncated(zone)?)
+        }
 
-        pg_sys::F_TIMESTAMPTZ_PL_INTERVAL => (first, added(1, session)?),
-        pg_sys::F_TIMESTAMPTZ_MI_INTERVAL => (first, added(-1, session)?),
+        pg_sys::F_TIMESTAMPTZ_PL_INTERVAL => (first, added(1, zone)?),
+        pg_sys::F_TIMESTAMPTZ_MI_INTERVAL => (first, added(-1, zone)?),
         pg_sys::F_TIMESTAMP_PL_INTERVAL | pg_sys::F_DATE_PL_INTERVAL => (first, added(1, None)?),
         pg_sys::F_TIMESTAMP_MI_INTERVAL | pg_sys::F_DATE_MI_INTERVAL => (first, added(-1, None)?),
         pg_sys::F_DATE_PLI => (first, vec![Add(days()?)]),

@@ -69,6 +69,8 @@ impl<'p> Node<'p> {
         };
         Some(Field::Unit(match (class, code as u32) {
             (pg_sys::RESERV, pg_sys::DTK_EPOCH) => return Some(Field::Epoch),
+            (pg_sys::UNITS, pg_sys::DTK_MICROSEC) => Unit::Microsecond,
+            (pg_sys::UNITS, pg_sys::DTK_MILLISEC) => Unit::Millisecond,
             (pg_sys::UNITS, pg_sys::DTK_SECOND) => Unit::Second,
             (pg_sys::UNITS, pg_sys::DTK_MINUTE) => Unit::Minute,
             (pg_sys::UNITS, pg_sys::DTK_HOUR) => Unit::Hour,

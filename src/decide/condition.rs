@@ -1,5 +1,6 @@
 //! A condition on a column of ids, as a plain value. `E` is an expression of the query.
 
+use super::list::SortedTimes;
 use super::step::Step;
 use crate::id::range::Comparison;
 
@@ -13,6 +14,13 @@ pub enum Subject<E> {
     Time(Vec<Step<ZoneName<E>>>),
     /// `id::text`
     Text,
+}
+
+impl<E> Subject<E> {
+    /// Whether it is the time itself.
+    pub fn is_bare(&self) -> bool {
+        matches!(self, Self::Time(steps) if steps.is_empty())
+    }
 }
 
 /// A value that does not depend on the row.
@@ -45,6 +53,8 @@ pub enum Test<E> {
         array: Operand<E>,
         elements: Option<Vec<E>>,
     },
+    /// `= ANY` of constant instants.
+    Among(SortedTimes),
     IsNull(bool),
     Like {
         pattern: Vec<u8>,

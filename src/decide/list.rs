@@ -1,4 +1,4 @@
-//! A list of times that is not known until the query runs.
+//! A list of times that is long, or not known until the query runs.
 //!
 //! A plan has a fixed number of index scans, so the times are shared out among them. Cutting at the
 //! widest gaps leaves the fewest ids between the times of one scan.
@@ -9,33 +9,39 @@ use std::cmp::Reverse;
 /// How many scans a plan gets for such a list.
 pub const PARTS: i32 = 16;
 
-/// The first and last time of one part, counted from 0; `None` if there are not that many times.
-/// `allow_cancel` is called all along, because a list can have millions of times.
-pub fn part(
-    mut times: Vec<Instant>,
-    part: usize,
-    parts: usize,
-    allow_cancel: impl Fn(),
-) -> Option<(Instant, Instant)> {
-    times.sort_unstable_by_key(|time| {
-        allow_cancel();
-        time.0
-    });
-    times.dedup();
-    let mut starts: Vec<usize> = (1..times.len()).collect();
-    let cuts = parts.checked_sub(1)?;
-    if cuts < starts.len() {
-        let gap = |&next: &usize| {
+/// In order, and without repeats.
+#[derive(Clone, Debug)]
+pub struct SortedTimes(Vec<Instant>);
+
+impl SortedTimes {
+    /// `allow_cancel` is called all along, because a list can have millions of times.
+    pub fn new(mut times: Vec<Instant>, allow_cancel: impl Fn()) -> Self {
+        times.sort_unstable_by_key(|time| {
             allow_cancel();
-            Reverse((times[next].0.abs_diff(times[next - 1].0), next))
-        };
-        starts.select_nth_unstable_by_key(cuts, gap);
-        starts.truncate(cuts);
+            time.0
+        });
+        times.dedup();
+        Self(times)
     }
-    starts.extend([0, times.len()]);
-    starts.sort_unstable();
-    let times = &times[*starts.get(part)?..*starts.get(part + 1)?];
-    Some((*times.first()?, *times.last()?))
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The first and last time of each part. There are fewer parts if there are fewer times.
+    pub fn parts(&self, count: usize) -> Vec<(Instant, Instant)> {
+        let (Self(times), Some(cuts)) = (self, count.checked_sub(1)) else { return Vec::new() };
+        let mut starts: Vec<usize> = (1..times.len()).collect();
+        if cuts < starts.len() {
+            let gap = |&next: &usize| Reverse((times[next].0.abs_diff(times[next - 1].0), next));
+            starts.select_nth_unstable_by_key(cuts, gap);
+            starts.truncate(cuts);
+        }
+        starts.extend([0, times.len()]);
+        starts.sort_unstable();
+        starts.dedup();
+        starts.windows(2).map(|ends| (times[ends[0]], times[ends[1] - 1])).collect()
+    }
 }
 
 #[cfg(test)]
@@ -43,9 +49,8 @@ mod tests {
     use super::*;
 
     fn parts(times: &[i64], count: usize) -> Vec<(i64, i64)> {
-        let times: Vec<_> = times.iter().copied().map(Instant).collect();
-        let found = (0..count + 2).filter_map(|number| part(times.clone(), number, count, || ()));
-        found.map(|(first, last)| (first.0, last.0)).collect()
+        let times = SortedTimes::new(times.iter().copied().map(Instant).collect(), || ());
+        times.parts(count).into_iter().map(|(first, last)| (first.0, last.0)).collect()
     }
 
     #[test]

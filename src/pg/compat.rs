@@ -69,6 +69,17 @@ pub fn older_spelling(function: Oid) -> u32 {
     }
 }
 
+/// Whether this server may prune a default partition that has rows for the query. The releases of
+/// August 2026 mended that. The library may have been built for another minor version.
+pub fn can_lose_default_partition() -> bool {
+    // SAFETY: the setting exists, and its value is a terminated string.
+    let version = unsafe {
+        CStr::from_ptr(pg_sys::GetConfigOption(c"server_version_num".as_ptr(), false, false))
+    };
+    let version = version.to_string_lossy().parse();
+    matches!(version, Ok(150000..150019 | 160000..160015 | 170000..170011 | 180000..180006))
+}
+
 /// The role that everybody is a member of.
 pub const PUBLIC: Oid = pg_sys::InvalidOid;
 

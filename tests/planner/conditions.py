@@ -106,7 +106,14 @@ class Conditions:
         kinds = [self.bare] * 4 + [self.stepped] * 4 + [self.listed, self.row, self.text, self.text]
         if self.rng.random() < 0.02:
             return f"{T} IS {self.rng.choice(['NULL', 'NOT NULL'])}"
-        return self.rng.choice(kinds)(columns)
+        return self.rng.choice([*kinds, self.on_the_id])(columns)
+
+    def on_the_id(self, _columns):
+        """It needs no bound, but may follow from one."""
+        id = self.given(f"objectid '{self.id_literal(self.near_an_id())}'", "objectid")
+        return self.rng.choice(
+            [f"t.id {self.rng.choice(OPERATORS)} {id}"] * 5 + ["t.id IS NOT NULL"]
+        )
 
     def given(self, value, sql_type):
         """A value as a constant, a parameter, or an expression that the planner cannot compute."""

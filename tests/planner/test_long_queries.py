@@ -46,6 +46,18 @@ def test_planning_can_be_cancelled_and_the_connection_goes_on(connect, shop_data
         assert db.execute(f"SELECT FROM monthly WHERE {T} = '2025-03-10'").rowcount == 1
 
 
+def test_the_members_of_a_union_share_the_scans_of_a_list(shop):
+    times = ", ".join(f"to_timestamp({1735689600 + n * 1800})" for n in range(100))
+    shop.execute("SET enable_seqscan = off")
+
+    def scans_of_each(members):
+        union = " UNION ALL ".join(["TABLE orders"] * members)
+        steps = nodes(plan(shop, f"SELECT * FROM ({union}) u WHERE {T} IN ({times})"))
+        return sum(step["Node Type"] == "Bitmap Index Scan" for step in steps) / members
+
+    assert [scans_of_each(members) for members in (1, 10, 11)] == [100, 100, 16]
+
+
 def test_sorting_a_list_can_be_cancelled(shop):
     # The cancel is pending as the call starts. If the call ignored it, the division would fail.
     times = "CASE WHEN pg_cancel_backend(pg_backend_pid()) THEN ARRAY[now(), '2025-03-10'] END"

@@ -8,6 +8,7 @@ use super::list;
 use super::step::Step;
 use crate::id::ObjectId;
 use crate::id::range::Comparison::{self, *};
+use crate::id::time::Instant;
 
 /// Every row that meets the written condition meets all the bounds of at least one arm.
 #[derive(Debug)]
@@ -38,7 +39,8 @@ pub enum Bound<E> {
 #[derive(Clone, Debug)]
 pub enum Value<E> {
     Written(E),
-    Id(ObjectId),
+    /// NULL if no id can match.
+    Id(Option<ObjectId>),
     Boolean(bool),
     Integer(i32),
     Steps(Vec<Step<ZoneName<E>>>),
@@ -64,19 +66,24 @@ pub enum Side {
     Upper,
 }
 
-/// Each element of a list takes an index scan to plan, in each partition. A list that would take
+/// Each element of a list takes an index scan to plan, in each partition or member. A list that would take
 /// more than this is treated as unknown.
 const MAX_ELEMENTS: usize = 1000;
 
+/// `members` has an item for each part of the table that must plan the same condition.
 pub fn decide<E: Copy>(
     subject: &Subject<E>,
     test: &Test<E>,
-    partitions: usize,
+    mut members: impl Iterator,
 ) -> Option<Decision<E>> {
     use {Fit::*, Subject::*, Value::*};
-    let is_bare = matches!(subject, Time(steps) if steps.is_empty());
+    let is_bare = subject.is_bare();
     let one = |bounds| vec![bounds];
-    let most_elements = (MAX_ELEMENTS / partitions).max(list::PARTS as usize);
+    // The members are counted only for a long list, and only until it is too long.
+    let mut is_short = |length| {
+        length <= list::PARTS as usize
+            || (length <= MAX_ELEMENTS && members.nth(MAX_ELEMENTS / length).is_none())
+    };
     let (arms, fit) = match (subject, test) {
         (Time(steps), &Test::Compare(comparison, operand)) => {
             (one(compared(steps, comparison, operand)), if is_bare { Exact } else { Close })
@@ -98,8 +105,22 @@ pub fn decide<E: Copy>(
         (Time(_), &Test::Within(range)) if is_bare => {
             (one(both(|side| Call(Helper::Range(side), vec![Written(range)]))), Exact)
         }
+        (Time(_), Test::Among(times)) if is_bare && times.len() > 0 => {
+            let (count, fit) = if is_short(times.len()) {
+                (times.len(), Close)
+            } else {
+                (list::PARTS as usize, Loose)
+            };
+            let arm = |(first, last): (Instant, Instant)| {
+                vec![
+                    Side::Lower.bound(Id(first.lower_bound(true))),
+                    Side::Upper.bound(Id(last.upper_bound(true))),
+                ]
+            };
+            (times.parts(count).into_iter().map(arm).collect(), fit)
+        }
         (Time(steps), Test::AnyOf { array: Operand(_, kind), elements: Some(elements) })
-            if (1..=most_elements).contains(&elements.len()) =>
+            if !elements.is_empty() && is_short(elements.len()) =>
         {
             let arm = |&element| compared(steps, Equal, Operand(element, *kind));
             (elements.iter().map(arm).collect(), Close)
@@ -120,7 +141,7 @@ pub fn decide<E: Copy>(
         (Text, Test::Like { pattern, ignores_case }) => {
             let ([first, last], rest) = with_prefix(pattern, *ignores_case)?;
             let fit = if rest == b"%" { Close } else { Loose };
-            (one(vec![Side::Lower.bound(Id(first)), Side::Upper.bound(Id(last))]), fit)
+            (one(vec![Side::Lower.bound(Id(Some(first))), Side::Upper.bound(Id(Some(last)))]), fit)
         }
         _ => return None,
     };

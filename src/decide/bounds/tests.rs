@@ -7,7 +7,7 @@ fn value(shown: &Value<&str>) -> String {
     let list = |values: &[Value<&str>]| values.iter().map(value).collect::<Vec<_>>().join(", ");
     match shown {
         Value::Written(name) => name.to_string(),
-        Value::Id(id) => hex::encode(id.0),
+        Value::Id(id) => id.map_or("null".into(), |id| hex::encode(id.0)),
         Value::Boolean(flag) => flag.to_string(),
         Value::Integer(number) => number.to_string(),
         Value::Steps(steps) => format!("{steps:?}"),
@@ -24,7 +24,7 @@ fn shown(subject: &Subject<&str>, test: Test<&str>) -> Option<(Vec<String>, bool
         other => format!("{other:?}"),
     };
     let arm = |arm: &Vec<_>| arm.iter().map(bound).collect::<Vec<_>>().join(" AND ");
-    decide(subject, &test, 1)
+    decide(subject, &test, 0..0)
         .map(|found| (found.arms.iter().map(arm).collect(), found.fit == Fit::Exact))
 }
 
@@ -65,6 +65,19 @@ fn a_list_has_an_arm_for_each_element_unless_it_is_long_or_unknown() {
 }
 
 #[test]
+fn constant_times_need_no_helper() {
+    let among = |seconds: Vec<i64>| {
+        let times = seconds.into_iter().map(|second| Instant(second * 1_000_000)).collect();
+        shown(&TIME, Test::Among(list::SortedTimes::new(times, || ()))).unwrap().0
+    };
+    let first = "GreaterOrEqual 386d43800000000000000000 AND LessOrEqual 386d4380ffffffffffffffff";
+    assert_eq!(among(vec![0, 0]), [first]);
+    assert!(among(vec![1 << 33])[0].starts_with("GreaterOrEqual null"));
+    assert_eq!(among((0..1000).collect()).len(), 1000);
+    assert_eq!(among((0..1001).collect()).len(), list::PARTS as usize);
+}
+
+#[test]
 fn a_prefix_ends_at_the_first_character_that_is_no_digit_of_an_id() {
     let first = |pattern: &str, ignores_case| {
         with_prefix(pattern.as_bytes(), ignores_case)
@@ -86,7 +99,7 @@ fn text_is_not_bounded_by_its_order_which_depends_on_the_collation() {
 #[test]
 fn many_partitions_share_the_scans_of_a_list() {
     let list = Test::AnyOf { array: X, elements: Some(vec!["a"; 100]) };
-    let arms = |partitions| decide(&TIME, &list, partitions).unwrap().arms.len();
+    let arms = |partitions| decide(&TIME, &list, 0..partitions).unwrap().arms.len();
     assert_eq!([1, 10, 11].map(arms), [100, 100, list::PARTS as usize]);
 }
 
@@ -94,7 +107,7 @@ fn many_partitions_share_the_scans_of_a_list() {
 fn only_a_plain_prefix_gives_the_row_estimate() {
     let fit = |pattern: &str| {
         let like = Test::<&str>::Like { pattern: pattern.into(), ignores_case: false };
-        decide(&Subject::Text, &like, 1).unwrap().fit
+        decide(&Subject::Text, &like, 0..0).unwrap().fit
     };
     assert_eq!(
         ["6%", "6%abc", "6_", "6G%"].map(fit),

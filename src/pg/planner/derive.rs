@@ -5,7 +5,7 @@
 //! conditions descends through nothing but AND and OR.
 
 use super::recognise::{IdColumn, Recogniser};
-use super::server::{Extension, Node, Relation, Shape};
+use super::server::{Extension, List, Node, Relation, Shape};
 use super::{helpers, statistics};
 use crate::decide::bounds::{Bound, Decision, Fit, Helper, Side, Value, decide};
 use crate::decide::condition::{Operand, Test};
@@ -18,7 +18,10 @@ pub struct Deriver<'p> {
     pub recogniser: Recogniser<'p>,
     /// Every bound made so far, with its selectivity where its own limit cannot tell that.
     bounds: HashMap<Node<'p>, Option<f64>>,
+    /// The conditions, and the parts of ORs, that gave no bound.
+    others: Vec<Node<'p>>,
     is_estimating: bool,
+    admits_null: bool,
 }
 
 /// ANDed conditions that every row meets which meets the written one.
@@ -29,12 +32,19 @@ pub struct Derived<'p> {
 
 impl<'p> Deriver<'p> {
     pub fn new(table: Relation<'p>) -> Self {
-        Self { is_estimating: true, ..Self::for_pruning(table) }
+        Self { is_estimating: true, ..Self::for_pruning(table, false) }
     }
 
     /// Makes no estimate, and so can be used before the planner has registered the table.
-    pub fn for_pruning(table: Relation<'p>) -> Self {
-        Self { recogniser: Recogniser(table), bounds: HashMap::new(), is_estimating: false }
+    /// With `admits_null`, each bound is met by a NULL id too.
+    pub fn for_pruning(table: Relation<'p>, admits_null: bool) -> Self {
+        let (bounds, others) = Default::default();
+        Self { recogniser: Recogniser(table), bounds, others, is_estimating: false, admits_null }
+    }
+
+    /// Whether these bounds prove any of the other conditions that have been seen, or a part of one.
+    pub fn prove_another(&self, bounds: List<'p>) -> bool {
+        !self.others.is_empty() && List::of(&[Node::or(&self.others)]).follows_from(bounds)
     }
 
     pub fn is_bound(&self, condition: Node<'p>) -> bool {
@@ -56,7 +66,9 @@ impl<'p> Deriver<'p> {
     /// `None` if nothing follows for an id.
     pub fn derive(&mut self, written: Node<'p>) -> Option<Derived<'p>> {
         let Shape::Or(arms) = written.shape() else {
-            return self.comparison(written);
+            let derived = self.comparison(written);
+            self.others.extend(derived.is_none().then_some(written));
+            return derived;
         };
         let mut fit = None;
         let mut derive_part = |part| match self.derive(part) {
@@ -77,7 +89,7 @@ impl<'p> Deriver<'p> {
     fn comparison(&mut self, written: Node<'p>) -> Option<Derived<'p>> {
         let (of_id, test) = self.recogniser.condition(written)?;
         let table = self.recogniser.0;
-        let Decision { arms, fit } = decide(&of_id.subject, &test, table.fellow_partitions())?;
+        let Decision { arms, fit } = decide(&of_id.subject, &test, table.fellow_members())?;
         let arm = |arm: &Vec<_>| arm.iter().map(|bound| self.bound(of_id.column, bound)).collect();
         let mut arms: Vec<Vec<Node>> = arms.iter().map(arm).collect::<Option<_>>()?;
         // Two unknown limits look like any range, whatever an equality really selects.
@@ -89,6 +101,7 @@ impl<'p> Deriver<'p> {
             let shares = [share].into_iter().chain(std::iter::repeat(share.and(Some(1.0))));
             self.bounds.extend(arm.iter().copied().zip(shares));
         }
+        arms.extend(self.admits_null.then(|| vec![of_id.column.id.copy().null_test(true)]));
         let conditions = if arms.len() == 1 { arms.remove(0) } else { vec![any_of(&arms)] };
         Some(Derived { conditions, fit })
     }
@@ -129,7 +142,7 @@ impl<'p> Deriver<'p> {
         };
         Some(match value {
             Value::Written(operand) => self.operand(*operand)?,
-            Value::Id(id) => extension.constant(Some(*id)),
+            Value::Id(id) => extension.constant(*id),
             Value::Boolean(flag) => planner.boolean(*flag),
             Value::Integer(number) => planner.integer(*number),
             Value::Steps(steps) => {

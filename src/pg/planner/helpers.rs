@@ -11,7 +11,6 @@ use super::server::{Extension, Node};
 use crate::decide::bounds::{Helper, Side};
 use crate::decide::calendar::Unit;
 use crate::decide::condition::Kind;
-use crate::decide::list;
 use crate::decide::step::{Span, Step};
 use crate::id::ObjectId;
 use crate::id::time::Instant;
@@ -192,8 +191,5 @@ fn before_steps(
 }
 
 fn list_part(times: Times, part: i32, parts: i32) -> Option<(Instant, Instant)> {
-    let (part, parts) = (part.try_into().ok()?, parts.try_into().ok()?);
-    list::part(times.instants(), part, parts, || {
-        pgrx::check_for_interrupts!();
-    })
+    times.sorted().parts(parts.try_into().ok()?).get(usize::try_from(part).ok()?).copied()
 }

@@ -5,13 +5,14 @@
 use super::derive::Deriver;
 use super::recognise::Recogniser;
 use super::server::{Node, Relation, Shape, StandIn};
+use crate::pg::compat;
 
 /// Before the partitions are opened. No hook runs just then, so the table is lent the bounds now.
 pub fn prune_while_planning<'p>(table: Relation<'p>, stand_in: StandIn<'p>) {
     let keys = table.partition_keys();
     if keys.iter().any(|key| Recogniser(table).id_column(key.expression).is_some()) {
         let conditions = table.coming_conditions();
-        let mut bounds = bounds_for(table, &conditions, &conditions);
+        let mut bounds = bounds_for(table, &conditions);
         bounds.retain(|&bound| bound.is_repeatable() && table.is_all_that_is_read_by(bound));
         stand_in.lend(&bounds);
     }
@@ -28,7 +29,7 @@ pub fn end_pruning_of_parent(table: Relation) {
 pub fn prune_while_running(table: Relation) {
     if is_outermost(table) {
         let restrictions: Vec<_> = table.restrictions().iter().collect();
-        let bounds = bounds_for(table, &restrictions, &all_conditions(table));
+        let bounds = bounds_for(table, &restrictions);
         if !bounds.is_empty() {
             [table]
                 .into_iter()
@@ -45,39 +46,39 @@ pub fn prune_in_loops<'p>(table: Relation<'p>) {
         owner.add_join_conditions(|conditions| {
             let inherit = |condition: Node<'p>| table.inherit(condition.clause(), owner);
             let conditions: Vec<_> = conditions.iter().map(inherit).collect();
-            bounds_for(table, &conditions, &all_conditions(table))
+            bounds_for(table, &conditions)
         });
     }
 }
 
-/// The bounds of the written conditions that are safe to prune by, beside the other conditions.
+/// The bounds of the written conditions that are safe to prune by.
 ///
-/// PostgreSQL 16.14 and 17.10, though not 15.20 or 18.6, lose the default partition for
-/// `a IS NOT NULL AND (a > 9 OR a = 1)`, or with the null test inside the OR, on any type. Only a
-/// comparison that is ANDed directly with the null test is safe, and `min(id)` adds such a test.
-fn bounds_for<'p>(table: Relation<'p>, written: &[Node<'p>], beside: &[Node<'p>]) -> Vec<Node<'p>> {
-    let mut bounds = Deriver::for_pruning(table).derive_all(written.iter().copied());
-    bounds.retain(|&bound| !rules_out_null(table, bound));
-    for test in beside.iter().map(|one| one.clause()).filter(|&one| rules_out_null(table, one)) {
-        let is_direct = matches!(test.shape(), Shape::IsNull(..));
-        bounds.retain(|bound| is_direct && matches!(bound.shape(), Shape::Operator { .. }));
+/// Some servers lose a default partition where `id IS NOT NULL` meets a range of ids, and the planner
+/// makes up such tests itself. There, bounds admit NULL too, so that they never prune a default.
+fn bounds_for<'p>(table: Relation<'p>, written: &[Node<'p>]) -> Vec<Node<'p>> {
+    let mut at_risk = table.with_partitions().into_iter().filter(|one| one.has_default_range());
+    let is_at_risk = at_risk.clone().next().is_some() && compat::can_lose_default_partition();
+    if is_at_risk && at_risk.any(holds_no_null_id) {
+        return Vec::new();
     }
+    let mut bounds = Deriver::for_pruning(table, is_at_risk).derive_all(written.iter().copied());
+    bounds.retain(|&bound| !(is_at_risk && rules_out_null(bound)));
     bounds
 }
 
-/// Whether `id IS NOT NULL` is anywhere among the condition's ANDs and ORs.
-fn rules_out_null<'p>(table: Relation<'p>, condition: Node<'p>) -> bool {
-    match condition.shape() {
-        Shape::And(parts) | Shape::Or(parts) => {
-            parts.iter().any(|part| rules_out_null(table, part))
-        }
-        Shape::IsNull(column, false) => Recogniser(table).id_column(column).is_some(),
-        _ => false,
-    }
+/// Then PostgreSQL would ignore that a bound admits NULL.
+fn holds_no_null_id(table: Relation) -> bool {
+    let keys = table.partition_keys().into_iter();
+    let mut ids = keys.filter_map(|key| Recogniser(table).id_column(key.expression));
+    ids.any(|column| table.holds_no_row_where(column.id.null_test(true)))
 }
 
-fn all_conditions(table: Relation) -> Vec<Node> {
-    table.restrictions().iter().chain(table.join_conditions().iter()).collect()
+/// Whether `IS NOT NULL` is anywhere among the condition's ANDs and ORs.
+fn rules_out_null(condition: Node) -> bool {
+    match condition.shape() {
+        Shape::And(parts) | Shape::Or(parts) => parts.iter().any(rules_out_null),
+        shape => matches!(shape, Shape::IsNull(_, false)),
+    }
 }
 
 /// PostgreSQL passes the conditions of the outermost partitioned table down to the others.

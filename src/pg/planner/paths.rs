@@ -101,8 +101,10 @@ fn offer_searches<'p>(
     let mut paths = table.supposing(restrictions, joins, || table.try_indexes(trials));
     // Chosen before any is credited, because a scan can also be part of a bitmap.
     paths.retain(is_new);
-    for path in paths {
-        substitution.credit(path);
-        path.offer();
-    }
+    paths.iter().for_each(|&path| substitution.credit(path));
+    paths
+        .iter()
+        .filter(|path| path.is_bitmap())
+        .for_each(|&path| substitution.spare_rechecks(path));
+    paths.into_iter().for_each(Path::offer);
 }

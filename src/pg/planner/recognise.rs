@@ -66,6 +66,11 @@ impl<'p> Recogniser<'p> {
                 let of_id = self.subject(left)?;
                 comparison(&of_id.subject, operator, collation)
                     .filter(|&c| c == Comparison::Equal)?;
+                if let Some(times) =
+                    of_id.subject.is_bare().then(|| array.constant_times()).flatten()
+                {
+                    return Some((of_id, Test::Among(times)));
+                }
                 let operand = Operand(array, kind(array.element_type()?)?);
                 let is_time = matches!(of_id.subject, Subject::Time(_));
                 let elements = is_time.then(|| array.elements()).flatten();

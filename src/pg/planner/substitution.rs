@@ -65,6 +65,16 @@ impl<'p> Substitution<'p> {
         });
     }
 
+    /// A bitmap scan would compute its bounds again for each row of a lossy page, though it checks
+    /// the written conditions too. It must only if the planner drops one that the bounds prove.
+    pub fn spare_rechecks(&self, bitmap: Path<'p>) {
+        let is_bound = |condition| self.deriver.is_bound(condition);
+        let searched = bitmap.searches().flat_map(|(_, conditions)| conditions);
+        if !self.deriver.prove_another(searched.filter(|&one| is_bound(one)).collect()) {
+            bitmap.skip_rechecks(is_bound);
+        }
+    }
+
     fn cache_selectivities(&self, condition: Node<'p>) {
         if let Shape::And(parts) | Shape::Or(parts) = condition.parts().shape() {
             parts.iter().for_each(|part| self.cache_selectivities(part));

@@ -1,6 +1,7 @@
 //! The helpers' arguments, read by PostgreSQL's own code, so that bounds agree with its operators.
 
 use crate::decide::calendar::{DAY, Micros};
+use crate::decide::list::SortedTimes;
 use crate::decide::step::FAR;
 use crate::id::time::Instant;
 use crate::pg::compat;
@@ -170,8 +171,11 @@ impl TimeRange<'_> {
 
 impl<'a> Array<'a> {
     /// Those of a `timestamptz[]` that are not NULL.
-    pub fn instants(self) -> Vec<Instant> {
-        self.elements().into_iter().flatten().map(|datum| Instant(datum.value() as i64)).collect()
+    pub fn sorted(self) -> SortedTimes {
+        let times = self.elements().into_iter().flatten().map(|time| Instant(time.value() as i64));
+        SortedTimes::new(times.collect(), || {
+            pgrx::check_for_interrupts!();
+        })
     }
 
     /// `None` if one is NULL, or is no `text`.

@@ -3,6 +3,7 @@
 use super::arguments::{Array, bytes_of};
 use super::{List, Node};
 use crate::decide::calendar::Unit;
+use crate::decide::list::SortedTimes;
 use crate::decide::step::Interval;
 use crate::id::ObjectId;
 use crate::id::time::Instant;
@@ -31,6 +32,11 @@ impl<'p> Node<'p> {
 
     pub fn constant_instant(self) -> Option<Instant> {
         self.value_of(pg_sys::TIMESTAMPTZOID).map(|datum| Instant(datum.value() as i64))
+    }
+
+    pub fn constant_times(self) -> Option<SortedTimes> {
+        // SAFETY: it is a `timestamptz[]`.
+        Some(unsafe { Array::from_datum(self.value_of(pg_sys::TIMESTAMPTZARRAYOID)?) }.sorted())
     }
 
     pub fn constant_integer(self) -> Option<i32> {

@@ -3,7 +3,7 @@
 use super::index::SortColumn;
 use super::{List, Node, Relation};
 use crate::pg::backend::check_stack_depth;
-use pgrx::pg_sys::{self, AppendRelInfo, JoinType};
+use pgrx::pg_sys::{self, AppendRelInfo, JoinType, RelOptInfo};
 use std::iter::successors;
 
 impl<'p> Relation<'p> {
@@ -28,11 +28,37 @@ impl<'p> Relation<'p> {
         successors(self.parent(), |ancestor| ancestor.parent())
     }
 
-    /// How many partitions of its parent the query reads, itself included; 1 if it is none.
-    pub fn fellow_partitions(self) -> usize {
-        // SAFETY: it reads a set of the planner's.
-        let count = |parent: Self| unsafe { pg_sys::bms_num_members(parent.info().live_parts) };
-        self.parent().map_or(1, count).max(1) as usize
+    /// All that have been opened of the table or UNION ALL that it is a part of, at any depth.
+    pub fn fellow_members(self) -> impl Iterator<Item = Self> {
+        // The members of one family all point to the same set.
+        let family = self.info().top_parent_relids;
+        let relations = self.planner.relations().take_while(move |_| !family.is_null());
+        relations.filter(move |other| other.info().top_parent_relids == family)
+    }
+
+    /// Itself, and the partitions that have been opened so far, at any depth.
+    pub fn with_partitions(self) -> Vec<Self> {
+        check_stack_depth();
+        let RelOptInfo { part_rels, nparts, .. } = self.info();
+        let count = if part_rels.is_null() { 0 } else { nparts as usize };
+        // SAFETY: the array has a slot for each partition, which is null for one that is pruned.
+        let opened = (0..count).map(|n| unsafe { *part_rels.add(n) }).filter(|rel| !rel.is_null());
+        let below = opened.flat_map(|rel| Self::new(self.planner, rel).with_partitions());
+        [self].into_iter().chain(below).collect()
+    }
+
+    /// Whether it is partitioned by ranges, and has a default partition.
+    pub fn has_default_range(self) -> bool {
+        // SAFETY: the bounds belong to the planner.
+        unsafe { self.info().boundinfo.as_ref() }
+            .is_some_and(|bounds| bounds.strategy as u8 == b'r' && bounds.default_index >= 0)
+    }
+
+    /// For a partitioned partition: whether its own limits rule the condition out.
+    pub fn holds_no_row_where(self, condition: Node<'p>) -> bool {
+        let limits = self.info().partition_qual;
+        // SAFETY: it reads two lists of conditions.
+        unsafe { pg_sys::predicate_refuted_by(limits, List::of(&[condition]).0, false) }
     }
 
     pub fn is_partitioned(self) -> bool {

@@ -73,7 +73,8 @@ fn append_for<'p>(
             partition.parent().is_some_and(|parent| parent.rel == table.rel)
         };
         let is_ordered = pg_sys::partitions_are_ordered(info.boundinfo, info.live_parts);
-        (is_ordered && parts.iter().all(is_of_partition)).then_some(())?;
+        // An Append of one part would not sort it.
+        (is_ordered && parts.len() > 1 && parts.iter().all(is_of_partition)).then_some(())?;
         let append = compat::append_like(planner.0, &merge, List::of(&parts).0);
         (*append).path.pathtarget = path.pathtarget;
         Some(append.cast())

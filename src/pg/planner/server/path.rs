@@ -101,6 +101,35 @@ impl<'p> Path<'p> {
         unsafe { (*self.path.0.cast::<IndexPath>()).indexclauses = credited.0 };
     }
 
+    /// For a bitmap scan: where a page is lossy, it will not check these index conditions again.
+    /// The caller knows that the scan's filter rejects every row that they would.
+    pub fn skip_rechecks(self, is_skipped: impl Fn(Node<'p>) -> bool) {
+        let planner = self.relation.planner;
+        let nothing = planner.boolean(true).restriction_like(planner, None).0.cast();
+        for scan in tree(self.path).into_iter().filter_map(Node::pointer::<IndexPath>) {
+            // Other paths share the `IndexClause`s, so these are new.
+            let mut changed: Vec<IndexClause> = Vec::new();
+            // SAFETY: the tag has been checked.
+            for clause in clauses(unsafe { *scan }) {
+                match changed.last_mut() {
+                    _ if !is_skipped(Node::new(clause.rinfo).clause()) => changed.push(clause),
+                    Some(last) if last.rinfo == nothing && last.indexcol == clause.indexcol => {
+                        let both = [last.indexquals, clause.indexquals].map(List::new);
+                        last.indexquals = both.into_iter().flat_map(List::iter).collect::<List>().0;
+                    }
+                    _ => changed.push(IndexClause { rinfo: nothing, lossy: true, ..clause }),
+                }
+            }
+            let changed: List = changed.into_iter().map(|one| Node::new(allocated(one))).collect();
+            // SAFETY: the clauses keep the order of the index's columns.
+            unsafe { (*scan).indexclauses = changed.0 };
+        }
+    }
+
+    pub fn is_bitmap(self) -> bool {
+        self.path.pointer::<pg_sys::BitmapHeapPath>().is_some()
+    }
+
     /// A copy that promises an order. `None` unless it is a plain scan that keeps the index's.
     pub fn ordered(self, pathkeys: List<'p>, is_backward: bool) -> Option<Self> {
         let mut scan =

@@ -34,6 +34,10 @@ def test_deb_installs_runs_the_demo_and_is_removed(bare, installation):
 
     run_shell(PRIVATE_DPKG + INSTALL_DEB, PROJECT, root=bare.root)
     check_installed(bare, installation)
+    for script in ["sql/convert.sql", "sql/portable.sql"]:
+        assert (bare.root / "usr/share" / NAME / script).read_text() == (
+            PROJECT / script
+        ).read_text()
     copyright = (bare.root / f"usr/share/doc/{NAME}/copyright").read_text()
     assert copyright.startswith((PROJECT / "LICENSE").read_text())
     assert "== pgrx v" in copyright

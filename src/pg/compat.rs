@@ -69,8 +69,9 @@ pub fn older_spelling(function: Oid) -> u32 {
     }
 }
 
-/// Whether this server may prune a default partition that has rows for the query. The releases of
-/// August 2026 mended that. The library may have been built for another minor version.
+/// Whether this server may prune a default partition that has rows for the query, as in
+/// `a IS NOT NULL AND (a > 9 OR a = 1)`. The releases of August 2026 mended that. It is asked at run
+/// time, because the library may have been built for another minor version.
 pub fn can_lose_default_partition() -> bool {
     // SAFETY: the setting exists, and its value is a terminated string.
     let version = unsafe {

@@ -22,6 +22,9 @@ NULL_TESTS = [
     "id IS NOT NULL OR id = objectid_min('2025-01-10')",
     f"{T} IS NOT NULL OR {T} = '2025-01-10'",
     "id > objectid_min('2025-05-01')",
+    # Such a server finds these rows only by luck, through the gap between January and March.
+    "id IS NOT NULL AND id IN (objectid_min('2025-02-10'), objectid_min('2025-06-10'))",
+    "(id IS NOT NULL OR id = objectid_min('2025-01-10')) AND id > objectid_min('2025-01-15')",
 ]
 CONDITIONS = [
     f"{T} >= {{late}}",
@@ -76,16 +79,17 @@ def test_the_bounds_lose_no_row(ids, source):
         queries.append(f"SELECT FROM {{}} WHERE {condition} HAVING {latest}")
         for query in queries:
             ids.execute("SET objectid.enable_time_bounds = off")
-            least, most = count(ids, query.format(source)), count(ids, query.format("plain"))
+            expected = count(ids, query.format(source))
+            assert count(ids, query.format("plain")) > 0
             ids.execute("RESET objectid.enable_time_bounds")
-            # Without us, such a server can lose rows for the query's own range of ids.
-            assert least <= count(ids, query.format(source)) <= most > 0, query
+            assert count(ids, query.format(source)) == expected, query
 
 
 @pytest.mark.parametrize("source", ["keyed", "nullable", "of_kind"])
 @pytest.mark.parametrize("time", ["'2025-03-10'", "(SELECT timestamptz '2025-03-10')"])
-def test_only_such_a_server_reads_the_default_partition_needlessly(ids, source, time):
+def test_only_such_a_server_opens_every_partition(ids, source, time):
     major, minor = divmod(ids.info.server_version, 10_000)
     is_mended = minor >= {15: 19, 16: 15, 17: 11, 18: 6}.get(major, 0)
-    expected = {f"{source}_march"} | (set() if is_mended else {f"{source}_rest"})
+    parts = ["march"] if is_mended else ["january", "march", "rest"]
+    expected = {f"{source}_{part}" for part in parts}
     assert reading(ids, f"SELECT FROM {source} WHERE {T} = {time}").scanned == expected

@@ -163,7 +163,8 @@ def test_partitions_by_id_below_another_key(shop):
         CREATE TABLE kind PARTITION OF by_kind DEFAULT PARTITION BY RANGE (id);
         CREATE TABLE early PARTITION OF kind
             FOR VALUES FROM (MINVALUE) TO (objectid_min('2025-02-01'));
-        CREATE TABLE late PARTITION OF kind DEFAULT""")
+        CREATE TABLE late PARTITION OF kind
+            FOR VALUES FROM (objectid_min('2025-02-01')) TO (MAXVALUE)""")
     for condition in [ON_MARCH_10, f"{T}::date = '2025-03-10'"]:
         assert reading(shop, f"SELECT * FROM by_kind WHERE {condition}").planned == {"late"}
 

@@ -21,7 +21,6 @@ pub struct Deriver<'p> {
     /// The conditions, and the parts of ORs, that gave no bound.
     others: Vec<Node<'p>>,
     is_estimating: bool,
-    admits_null: bool,
 }
 
 /// ANDed conditions that every row meets which meets the written one.
@@ -32,14 +31,13 @@ pub struct Derived<'p> {
 
 impl<'p> Deriver<'p> {
     pub fn new(table: Relation<'p>) -> Self {
-        Self { is_estimating: true, ..Self::for_pruning(table, false) }
+        Self { is_estimating: true, ..Self::for_pruning(table) }
     }
 
     /// Makes no estimate, and so can be used before the planner has registered the table.
-    /// With `admits_null`, each bound is met by a NULL id too.
-    pub fn for_pruning(table: Relation<'p>, admits_null: bool) -> Self {
+    pub fn for_pruning(table: Relation<'p>) -> Self {
         let (bounds, others) = Default::default();
-        Self { recogniser: Recogniser(table), bounds, others, is_estimating: false, admits_null }
+        Self { recogniser: Recogniser(table), bounds, others, is_estimating: false }
     }
 
     /// Whether these bounds prove any of the other conditions that have been seen, or a part of one.
@@ -101,7 +99,6 @@ impl<'p> Deriver<'p> {
             let shares = [share].into_iter().chain(std::iter::repeat(share.and(Some(1.0))));
             self.bounds.extend(arm.iter().copied().zip(shares));
         }
-        arms.extend(self.admits_null.then(|| vec![of_id.column.id.copy().null_test(true)]));
         let conditions = if arms.len() == 1 { arms.remove(0) } else { vec![any_of(&arms)] };
         Some(Derived { conditions, fit })
     }

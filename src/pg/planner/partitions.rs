@@ -4,7 +4,7 @@
 
 use super::derive::Deriver;
 use super::recognise::Recogniser;
-use super::server::{Node, Relation, Shape, StandIn};
+use super::server::{Node, Relation, StandIn};
 use crate::pg::compat;
 
 /// Before the partitions are opened. No hook runs just then, so the table is lent the bounds now.
@@ -51,34 +51,13 @@ pub fn prune_in_loops<'p>(table: Relation<'p>) {
     }
 }
 
-/// The bounds of the written conditions that are safe to prune by.
-///
-/// Some servers lose a default partition where `id IS NOT NULL` meets a range of ids, and the planner
-/// makes up such tests itself. There, bounds admit NULL too, so that they never prune a default.
+/// None where the server might then lose a default partition's rows. That takes a null test, but
+/// looking for one is not enough: the planner makes up its own.
 fn bounds_for<'p>(table: Relation<'p>, written: &[Node<'p>]) -> Vec<Node<'p>> {
-    let mut at_risk = table.with_partitions().into_iter().filter(|one| one.has_default_range());
-    let is_at_risk = at_risk.clone().next().is_some() && compat::can_lose_default_partition();
-    if is_at_risk && at_risk.any(holds_no_null_id) {
+    if table.has_default_range() && compat::can_lose_default_partition() {
         return Vec::new();
     }
-    let mut bounds = Deriver::for_pruning(table, is_at_risk).derive_all(written.iter().copied());
-    bounds.retain(|&bound| !(is_at_risk && rules_out_null(bound)));
-    bounds
-}
-
-/// Then PostgreSQL would ignore that a bound admits NULL.
-fn holds_no_null_id(table: Relation) -> bool {
-    let keys = table.partition_keys().into_iter();
-    let mut ids = keys.filter_map(|key| Recogniser(table).id_column(key.expression));
-    ids.any(|column| table.holds_no_row_where(column.id.null_test(true)))
-}
-
-/// Whether `IS NOT NULL` is anywhere among the condition's ANDs and ORs.
-fn rules_out_null(condition: Node) -> bool {
-    match condition.shape() {
-        Shape::And(parts) | Shape::Or(parts) => parts.iter().any(rules_out_null),
-        shape => matches!(shape, Shape::IsNull(_, false)),
-    }
+    Deriver::for_pruning(table).derive_all(written.iter().copied())
 }
 
 /// PostgreSQL passes the conditions of the outermost partitioned table down to the others.

@@ -30,35 +30,24 @@ impl<'p> Relation<'p> {
 
     /// All that have been opened of the table or UNION ALL that it is a part of, at any depth.
     pub fn fellow_members(self) -> impl Iterator<Item = Self> {
-        // The members of one family all point to the same set.
-        let family = self.info().top_parent_relids;
-        let relations = self.planner.relations().take_while(move |_| !family.is_null());
-        relations.filter(move |other| other.info().top_parent_relids == family)
+        let top = |member: Self| member.ancestors().last().map(Self::position);
+        let own = top(self);
+        let relations = self.planner.relations().take_while(move |_| own.is_some());
+        relations.filter(move |&other| top(other) == own)
     }
 
-    /// Itself, and the partitions that have been opened so far, at any depth.
-    pub fn with_partitions(self) -> Vec<Self> {
+    /// Whether it has a default partition beside ranges, or a partition that has been opened has.
+    pub fn has_default_range(self) -> bool {
         check_stack_depth();
-        let RelOptInfo { part_rels, nparts, .. } = self.info();
+        let RelOptInfo { boundinfo, part_rels, nparts, .. } = self.info();
+        // SAFETY: the bounds belong to the planner.
+        let Some(bounds) = (unsafe { boundinfo.as_ref() }) else { return false };
         let count = if part_rels.is_null() { 0 } else { nparts as usize };
         // SAFETY: the array has a slot for each partition, which is null for one that is pruned.
-        let opened = (0..count).map(|n| unsafe { *part_rels.add(n) }).filter(|rel| !rel.is_null());
-        let below = opened.flat_map(|rel| Self::new(self.planner, rel).with_partitions());
-        [self].into_iter().chain(below).collect()
-    }
-
-    /// Whether it is partitioned by ranges, and has a default partition.
-    pub fn has_default_range(self) -> bool {
-        // SAFETY: the bounds belong to the planner.
-        unsafe { self.info().boundinfo.as_ref() }
-            .is_some_and(|bounds| bounds.strategy as u8 == b'r' && bounds.default_index >= 0)
-    }
-
-    /// For a partitioned partition: whether its own limits rule the condition out.
-    pub fn holds_no_row_where(self, condition: Node<'p>) -> bool {
-        let limits = self.info().partition_qual;
-        // SAFETY: it reads two lists of conditions.
-        unsafe { pg_sys::predicate_refuted_by(limits, List::of(&[condition]).0, false) }
+        let mut opened =
+            (0..count).map(|n| unsafe { *part_rels.add(n) }).filter(|rel| !rel.is_null());
+        (bounds.strategy as u8 == b'r' && bounds.default_index >= 0)
+            || opened.any(|rel| Self::new(self.planner, rel).has_default_range())
     }
 
     pub fn is_partitioned(self) -> bool {

@@ -9,7 +9,7 @@ ZONE = "<zone>"
 ZONES = [*[ZONE] * 8, "'Asia/Kolkata'", "'EST'", "'MSK'", "'UTC+3'", "'<+100>-100'"]
 UNITS = ["second", "minute", "hour", "hour", "day", "day", "day", "week", "month", "months"]
 UNITS += ["quarter", "year", "decade", "century", "millennium", "milliseconds", "us"]
-INTERVALS = ["1 hour", "0.5 s", "1 day", "1 day", "7 days", "1 month", "1 month", "1 year"]
+INTERVALS = ["0", "1 hour", "0.5 s", "1 day", "1 day", "7 days", "1 month", "1 month", "1 year"]
 INTERVALS += ["1 month -1 day 30 min", "-13 months 2 days", "400 years", "3000 years"]
 
 LOCAL = [

@@ -8,7 +8,7 @@ import pytest
 from tests.planner.conditions import JUMPS, Conditions, interesting_seconds
 from tests.planner.plans import count, plan
 from tests.planner.seeds import seeds
-from tests.planner.steps import ZONE, random_steps
+from tests.planner.steps import MAJOR, ZONE, random_steps
 
 QUERIES_PER_SEED = 400
 SOURCES = ["plain", "parted", "indexed", "by_time", "united", "timed", "typed", "lossy"]
@@ -156,6 +156,18 @@ def test_each_result_of_a_chain_of_steps_finds_all_its_rows(ids, zone, seed):
         bounded += "_bound(" in str(plan(ids, query))
         assert count(ids, query) == 0, chain
     assert bounded > len(chains) * 0.7
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["date_trunc('us', {}, {})", "timezone({1}, {0})"]
+    + ["date_add({}, '0', {})", "date_subtract({}, '1 hour', {})"] * (MAJOR >= 16),
+)
+def test_a_null_zone_makes_the_time_null(ids, call):
+    ids.execute("RESET ALL; SET enable_seqscan = off")
+    time = call.format("objectid_timestamp(id)", "(SELECT NULL)")
+    assert count(ids, f"SELECT FROM plain WHERE {time} > '2000-01-01'") == 0
+    assert count(ids, f"SELECT FROM plain WHERE {time} IS NULL") == count(ids, "TABLE plain")
 
 
 def test_a_volatile_argument_runs_once_for_each_row(ids):

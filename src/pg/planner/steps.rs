@@ -25,14 +25,13 @@ fn outermost<'p>(planner: Planner<'p>, node: Node<'p>) -> Option<(Node<'p>, Step
     use Step::*;
     let (function, arguments) = node.call()?;
     let [first, second, third] = [0, 1, 2].map(|position| arguments.get(position));
-    // Without a third argument, the zone is the session's.
-    let zone = Some(third);
+    // The steps work on an instant, in the zone of the third argument or else the session's.
+    let in_zone: Option<ZoneName<_>> = Some(third);
     let added = |sign: i128, zone| {
         let Interval { months, days, micros } = second?.constant_interval()?;
-        Some(Step::addition(
-            Interval { months: sign * months, days: sign * days, micros: sign * micros },
-            zone,
-        ))
+        let signed = Interval { months: sign * months, days: sign * days, micros: sign * micros };
+        // With no step it would pass for the time itself, which a NULL zone makes untrue.
+        Some(Step::addition(signed, zone)).filter(|steps| !steps.is_empty() || third.is_none())
     };
     let days = || Some(i128::from(second?.constant_integer()?) * DAY);
     let truncated = |zone| match first?.constant_field()? {
@@ -63,11 +62,11 @@ fn outermost<'p>(planner: Planner<'p>, node: Node<'p>) -> Option<(Node<'p>, Step
 
         pg_sys::F_DATE_TRUNC_TEXT_TIMESTAMP => (second, truncated(None)?),
         pg_sys::F_DATE_TRUNC_TEXT_TIMESTAMPTZ | pg_sys::F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT => {
-            (second, truncated(zone)?)
+            (second, truncated(in_zone)?)
         }
 
-        pg_sys::F_TIMESTAMPTZ_PL_INTERVAL => (first, added(1, zone)?),
-        pg_sys::F_TIMESTAMPTZ_MI_INTERVAL => (first, added(-1, zone)?),
+        pg_sys::F_TIMESTAMPTZ_PL_INTERVAL => (first, added(1, in_zone)?),
+        pg_sys::F_TIMESTAMPTZ_MI_INTERVAL => (first, added(-1, in_zone)?),
         pg_sys::F_TIMESTAMP_PL_INTERVAL | pg_sys::F_DATE_PL_INTERVAL => (first, added(1, None)?),
         pg_sys::F_TIMESTAMP_MI_INTERVAL | pg_sys::F_DATE_MI_INTERVAL => (first, added(-1, None)?),
         pg_sys::F_DATE_PLI => (first, vec![Add(days()?)]),

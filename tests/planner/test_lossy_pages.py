@@ -38,6 +38,7 @@ def assert_finds_the_rows_by_brin(db, condition):
         f"{T}::date = '2025-03-10' OR customer = 7",
         f"{T} = ANY (ARRAY(SELECT {TIME} + n * interval '1 day' FROM generate_series(0, 199) n))",
         f"{T} = ANY (ARRAY(SELECT {TIME})) AND id <> (SELECT objectid_min('2025-01-01'))",
+        f"{T}::date IN ('2025-03-10', '2025-08-10') AND id IS NOT NULL",
         f"id::text = {TEXT}",
     ],
 )
@@ -61,3 +62,20 @@ def test_no_bound_is_computed_for_each_row(log, condition):
 def test_a_condition_that_the_bounds_prove_still_holds(log, condition):
     log.execute(f"SELECT set_config('my.id', {TEXT}, true)")
     assert_finds_the_rows_by_brin(log, condition)
+
+
+def test_a_bound_and_another_condition_prove_a_list_together(shop):
+    first, within, last = (f"objectid_min('2025-01-20 00:{minute}')" for minute in (10, 15, 20))
+    neither = f"id NOT IN ({first}, {last})"
+    shop.execute(f"""
+        CREATE TABLE log AS
+        SELECT objectid_min(timestamptz '2025-01-01' + n * interval '1 minute') AS id, n
+        FROM generate_series(0, 99999) n;
+        CREATE INDEX log_brin ON log USING brin (id) WITH (pages_per_range = 4);
+        CREATE INDEX ON log USING brin (n) WITH (pages_per_range = 4);
+        CREATE INDEX ON log (n) WHERE {neither};
+        ANALYZE log;
+        SET enable_seqscan = off
+    """)
+    condition = f"({T} >= '2025-01-20 00:12' AND id < {within}) OR {neither} OR n = -1"
+    assert_finds_the_rows_by_brin(shop, condition)

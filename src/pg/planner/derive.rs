@@ -40,9 +40,20 @@ impl<'p> Deriver<'p> {
         Self { recogniser: Recogniser(table), bounds, others, is_estimating: false }
     }
 
-    /// Whether these bounds prove any of the other conditions that have been seen, or a part of one.
-    pub fn prove_another(&self, bounds: List<'p>) -> bool {
-        !self.others.is_empty() && List::of(&[Node::or(&self.others)]).follows_from(bounds)
+    /// Whether these bounds may help to prove any of the other conditions that have been seen, or a
+    /// part of one, beyond that an id is not NULL.
+    pub fn may_prove_another(&self, bounds: List<'p>) -> bool {
+        let is_id = |node| self.recogniser.id_column(node).is_some();
+        let mut others = Vec::new();
+        for &other in &self.others {
+            match other.shape() {
+                Shape::IsNull(column, false) if is_id(column) => {}
+                // `NOT IN` is proved item by item, and a bound need prove only one.
+                Shape::AllOf(left) if is_id(left) => return true,
+                _ => others.push(other),
+            }
+        }
+        !others.is_empty() && List::of(&[Node::or(&others)]).follows_from(bounds)
     }
 
     pub fn is_bound(&self, condition: Node<'p>) -> bool {

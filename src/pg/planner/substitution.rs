@@ -65,14 +65,23 @@ impl<'p> Substitution<'p> {
         });
     }
 
-    /// A bitmap scan would compute its bounds again for each row of a lossy page, though it checks
-    /// the written conditions too. It must only if the planner drops one that the bounds prove.
+    /// A bitmap scan would compute its bounds again for each row of a lossy page. As its filter has
+    /// the written conditions, it need only recheck that the id is not NULL. But the planner leaves
+    /// out of the filter what the index conditions prove, and then the rechecks must stay.
     pub fn spare_rechecks(&self, bitmap: Path<'p>) {
         let is_bound = |condition| self.deriver.is_bound(condition);
         let searched = bitmap.searches().flat_map(|(_, conditions)| conditions);
-        if !self.deriver.prove_another(searched.filter(|&one| is_bound(one)).collect()) {
-            bitmap.skip_rechecks(is_bound);
+        if self.deriver.may_prove_another(searched.filter(|&one| is_bound(one)).collect()) {
+            return;
         }
+        bitmap.replace_rechecks(|condition| {
+            let id = match is_bound(condition).then(|| condition.shape())? {
+                Shape::Operator { operands, .. } => operands.get(0)?,
+                Shape::AnyOf { left, .. } => left,
+                _ => return None,
+            };
+            Some(id.copy().null_test(false))
+        });
     }
 
     fn cache_selectivities(&self, condition: Node<'p>) {

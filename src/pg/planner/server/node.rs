@@ -29,6 +29,8 @@ pub enum Shape<'p> {
         left: Node<'p>,
         array: Node<'p>,
     },
+    /// `left <operator> ALL (…)`
+    AllOf(Node<'p>),
     /// `(a, b, …) < (x, y, …)`, with the operators for the first two pairs.
     Row {
         operators: [Oid; 2],
@@ -130,10 +132,15 @@ impl<'p> Node<'p> {
             Shape::Test(Self::new(test.arg))
         } else if let Some(test) = self.read::<pg_sys::NullTest>().filter(|test| !test.argisrow) {
             Shape::IsNull(Self::new(test.arg), test.nulltesttype == NullTestType::IS_NULL)
-        } else if let Some(expr) = self.read::<pg_sys::ScalarArrayOpExpr>().filter(|e| e.useOr)
+        } else if let Some(expr) = self.read::<pg_sys::ScalarArrayOpExpr>()
             && let Some((left, array)) = List::new(expr.args).pair()
         {
-            Shape::AnyOf { operator: expr.opno, collation: expr.inputcollid, left, array }
+            match expr.useOr {
+                true => {
+                    Shape::AnyOf { operator: expr.opno, collation: expr.inputcollid, left, array }
+                }
+                false => Shape::AllOf(left),
+            }
         } else if let Some(expr) = self.read::<pg_sys::RowCompareExpr>()
             && List::new(expr.opnos).len() >= 2
         {

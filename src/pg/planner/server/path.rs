@@ -101,23 +101,29 @@ impl<'p> Path<'p> {
         unsafe { (*self.path.0.cast::<IndexPath>()).indexclauses = credited.0 };
     }
 
-    /// For a bitmap scan: where a page is lossy, it will not check these index conditions again.
-    /// The caller knows that the scan's filter rejects every row that they would.
-    pub fn skip_rechecks(self, is_skipped: impl Fn(Node<'p>) -> bool) {
-        let planner = self.relation.planner;
-        let nothing = planner.boolean(true).restriction_like(planner, None).0.cast();
+    /// Gives a bitmap scan something else to check on a lossy page, in place of some of its index
+    /// conditions. A plain scan that shares those is not affected: it reads only their `indexquals`.
+    pub fn replace_rechecks(self, instead: impl Fn(Node<'p>) -> Option<Node<'p>>) {
+        let checked = |clause: &IndexClause| Node::new(clause.rinfo).clause();
         for scan in tree(self.path).into_iter().filter_map(Node::pointer::<IndexPath>) {
             // Other paths share the `IndexClause`s, so these are new.
             let mut changed: Vec<IndexClause> = Vec::new();
             // SAFETY: the tag has been checked.
             for clause in clauses(unsafe { *scan }) {
-                match changed.last_mut() {
-                    _ if !is_skipped(Node::new(clause.rinfo).clause()) => changed.push(clause),
-                    Some(last) if last.rinfo == nothing && last.indexcol == clause.indexcol => {
+                match (instead(checked(&clause)), changed.last_mut()) {
+                    (None, _) => changed.push(clause),
+                    // The two ends of a range share one check.
+                    (Some(check), Some(last))
+                        if last.indexcol == clause.indexcol && checked(last).equals(check) =>
+                    {
                         let both = [last.indexquals, clause.indexquals].map(List::new);
                         last.indexquals = both.into_iter().flat_map(List::iter).collect::<List>().0;
                     }
-                    _ => changed.push(IndexClause { rinfo: nothing, lossy: true, ..clause }),
+                    // Lossy, so that it never stands for a condition of the filter.
+                    (Some(check), _) => {
+                        let rinfo = check.restriction_like(self.relation.planner, None).0.cast();
+                        changed.push(IndexClause { rinfo, lossy: true, ..clause });
+                    }
                 }
             }
             let changed: List = changed.into_iter().map(|one| Node::new(allocated(one))).collect();

@@ -24,7 +24,7 @@ impl SortedTimes {
         Self(times)
     }
 
-    pub fn len(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.0.len()
     }
 

@@ -49,6 +49,7 @@ def ids(connect, new_database):
 
             CREATE TABLE keyed (LIKE plain, PRIMARY KEY (id)) PARTITION BY RANGE (id);
             CREATE TABLE nullable (LIKE plain) PARTITION BY RANGE (id);
+            CREATE INDEX ON nullable (id);
             CREATE TABLE empty (LIKE keyed INCLUDING ALL);
             CREATE VIEW united AS TABLE keyed UNION ALL TABLE empty;
 
@@ -60,6 +61,13 @@ def ids(connect, new_database):
             CREATE TABLE by_kind (LIKE plain) PARTITION BY LIST (kind);
             CREATE TABLE of_kind PARTITION OF by_kind FOR VALUES IN (2) PARTITION BY RANGE (id);
             {"".join(map(MONTHS.format, ["keyed", "nullable", "of_pair", "of_year", "of_kind"]))}
+
+            CREATE TABLE by_time (LIKE plain) PARTITION BY RANGE ({T});
+            CREATE TABLE by_time_january PARTITION OF by_time
+                FOR VALUES FROM ('2025-01-01') TO ('2025-02-01');
+            CREATE TABLE by_time_rest PARTITION OF by_time DEFAULT;
+            CREATE INDEX ON by_time (id);
+            INSERT INTO by_time TABLE plain;
 
             CREATE TABLE two_keys (LIKE plain) PARTITION BY RANGE (id, kind);
             CREATE TABLE two_keys_january PARTITION OF two_keys FOR VALUES
@@ -83,6 +91,21 @@ def test_the_bounds_lose_no_row(ids, source):
             assert count(ids, query.format("plain")) > 0
             ids.execute("RESET objectid.enable_time_bounds")
             assert count(ids, query.format(source)) == expected, query
+
+
+@pytest.mark.parametrize("source", ["keyed", "nullable", "united", "by_time"])
+@pytest.mark.parametrize("key", ["id", T])
+@pytest.mark.parametrize("condition", ["{0} IN ({1}, {2})", "{0} = {1} OR {0} >= {2}"])
+def test_the_order_loses_no_row_for_min_and_max(ids, source, key, condition):
+    value = "objectid_min('{}')" if key == "id" else "'{}'"
+    where = condition.format(key, *map(value.format, ["2025-01-10", "2025-07-10"]))
+    query = f"SELECT max({T}), max(id) FROM {{}} WHERE {where}"
+    with ids.transaction(force_rollback=True):
+        # So that a subquery for each would be the cheaper plan.
+        ids.execute("SET enable_seqscan = off; SET enable_bitmapscan = off")
+        ids.execute("SET cpu_operator_cost = 1")
+        found, expected = (ids.execute(query.format(t)).fetchone() for t in [source, "plain"])
+    assert found == expected
 
 
 @pytest.mark.parametrize("source", ["keyed", "nullable", "of_kind"])

@@ -105,9 +105,9 @@ pub fn decide<E: Copy>(
         (Time(_), &Test::Within(range)) if is_bare => {
             (one(both(|side| Call(Helper::Range(side), vec![Written(range)]))), Exact)
         }
-        (Time(_), Test::Among(times)) if is_bare && times.len() > 0 => {
-            let (count, fit) = if is_short(times.len()) {
-                (times.len(), Close)
+        (Time(_), Test::Among(times)) if is_bare && times.count() > 0 => {
+            let (count, fit) = if is_short(times.count()) {
+                (times.count(), Close)
             } else {
                 (list::PARTS as usize, Loose)
             };

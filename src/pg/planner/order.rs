@@ -3,12 +3,13 @@
 //! An index on `(a, id, b)` is sorted by `(a, T, id, b)` too. It is not sorted by `(a, T, b)`:
 //! one second has many ids. And no step around `T` keeps the order, because local clocks go back.
 
-use super::server::{List, Relation, SortColumn};
+use super::server::{List, Node, Relation, Shape, SortColumn};
 use super::statistics::time_of;
 use super::substitution::Substitution;
+use crate::pg::compat;
 
 pub fn offer<'p>(table: Relation<'p>, substitution: &Substitution<'p>, restrictions: List<'p>) {
-    if table.stand_in().is_none() || !table.could_use_order() {
+    if table.stand_in().is_none() || !table.could_use_order() || could_lose_rows(table) {
         return;
     }
     for index in table.indexes().filter(|index| index.is_usable()) {
@@ -27,6 +28,19 @@ pub fn offer<'p>(table: Relation<'p>, substitution: &Substitution<'p>, restricti
             ordered.for_each(|path| path.offer());
         }
     }
+}
+
+/// An order lets the planner answer each `min` and `max` by a subquery with a null test. Beside an OR
+/// or a list, such a test makes some servers lose a default partition.
+fn could_lose_rows(table: Relation) -> bool {
+    let has = |is_wanted: fn(Shape) -> bool| {
+        table.restrictions().iter().map(Node::clause).any(|one| is_wanted(one.shape()))
+    };
+    table.parent().is_some()
+        && has(|shape| matches!(shape, Shape::IsNull(_, false)))
+        && has(|shape| matches!(shape, Shape::Or(_) | Shape::AnyOf { .. }))
+        && compat::can_lose_default_partition()
+        && table.planner.relations().any(Relation::has_default_range)
 }
 
 /// Partitions by ranges of ids are in the order of the time too, so they need no merging.

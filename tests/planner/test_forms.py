@@ -127,6 +127,17 @@ def test_constants_prune_in_the_planner_and_stable_values_at_the_start(shop):
     assert (stable.planned, stable.pruned_at_start) == ({"monthly_3"}, 11)
 
 
+def test_a_null_test_finds_the_few_rows_that_have_an_id(shop):
+    shop.execute("""
+        CREATE TABLE sparse AS
+        SELECT CASE WHEN customer = 7 THEN id END AS id, customer FROM orders;
+        CREATE INDEX ON sparse (id);
+        ANALYZE sparse
+    """)
+    expected = count(shop, "SELECT FROM orders WHERE customer = 7")
+    assert_reads_only(shop, f"SELECT * FROM sparse WHERE {T} IS NOT NULL", expected)
+
+
 def test_the_last_hour(shop):
     shop.execute("""
         INSERT INTO orders SELECT objectid_generate(now() - n * interval '25 minutes')

@@ -5,7 +5,7 @@
 //! path checks the written conditions again, so a scan that uses no bound never computes one.
 
 use super::order;
-use super::server::{Index, List, Node, Path, Relation};
+use super::server::{Index, List, Node, Path, Relation, Shape};
 use super::substitution::Substitution;
 use crate::decide::bounds::Fit;
 
@@ -34,7 +34,11 @@ pub fn offer(table: Relation) {
     let rows = measured.map(|measured| table.supposing(measured, joins, || table.estimate_rows()));
 
     let proved = prove_predicates(table, &mut substitution, restrictions, is_restricted);
-    offer_searches(table, &mut substitution, restrictions, is_restricted, &proved);
+    // `min` and `max` bring a null test, which is worth no search if every row passes it.
+    let is_null_test = |one: Node| matches!(one.clause().shape(), Shape::IsNull(_, false));
+    let is_idle =
+        rows.is_some_and(|rows| rows >= table.all_rows()) && restrictions.iter().all(is_null_test);
+    offer_searches(table, &mut substitution, restrictions, is_restricted && !is_idle, &proved);
     order::offer(table, &substitution, restrictions);
     if let Some((measured, rows)) = measured.zip(rows) {
         table.supposing(measured, joins, || table.set_rows(rows));

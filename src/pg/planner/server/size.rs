@@ -9,6 +9,11 @@ impl Relation<'_> {
         self.info().rows > 0.0
     }
 
+    /// Before any restriction.
+    pub fn all_rows(self) -> f64 {
+        self.info().tuples
+    }
+
     pub fn estimate_rows(self) -> f64 {
         let share = self.planner.selectivity(self.restrictions(), 0);
         // SAFETY: it takes no pointer.

@@ -149,7 +149,13 @@ def test_the_last_hour(shop):
 @pytest.mark.parametrize("table", ["orders", "monthly"])
 @pytest.mark.parametrize(
     "condition",
-    [f"{T} > '2107-01-01'", f"{T} < '1970-01-01'", f"{T} <@ tstzrange 'empty'"],
+    [
+        f"{T} > '2107-01-01'",
+        f"{T} < '1970-01-01'",
+        f"{T} <@ tstzrange 'empty'",
+        f"{T} = ANY ('{{}}')",
+        f"{T} = ANY ('{{NULL}}')",
+    ],
 )
 def test_a_time_that_no_id_has_reads_nothing(shop, table, condition):
     assert_reads_only(shop, f"SELECT * FROM {table} WHERE {condition}", 0)

@@ -66,8 +66,8 @@ pub enum Side {
     Upper,
 }
 
-/// Each element of a list takes an index scan to plan, in each partition or member. A list that would take
-/// more than this is treated as unknown.
+/// Each element of a list takes an index scan to plan, in each partition or member. A list that
+/// would take more than this is treated as unknown.
 const MAX_ELEMENTS: usize = 1000;
 
 /// `members` has an item for each part of the table that must plan the same condition.
@@ -105,7 +105,8 @@ pub fn decide<E: Copy>(
         (Time(_), &Test::Within(range)) if is_bare => {
             (one(both(|side| Call(Helper::Range(side), vec![Written(range)]))), Exact)
         }
-        (Time(_), Test::Among(times)) if is_bare && times.count() > 0 => {
+        (_, Test::Among(times)) if times.count() == 0 => (one(both(|_| Id(None))), Close),
+        (Time(_), Test::Among(times)) if is_bare => {
             let (count, fit) = if is_short(times.count()) {
                 (times.count(), Close)
             } else {

@@ -174,3 +174,25 @@ def test_a_volatile_argument_runs_once_for_each_row(ids):
     ids.execute("RESET ALL; CREATE TEMPORARY SEQUENCE calls")
     ids.execute("SELECT FROM plain WHERE objectid_timestamp(id) = to_timestamp(nextval('calls'))")
     assert ids.execute("SELECT currval('calls') = count(*) FROM plain").fetchone() == (True,)
+
+
+@pytest.mark.parametrize("late", ["timestamptz '2024-01-01'", "(SELECT timestamptz '2024-01-01')"])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "id IS NOT NULL AND ({T} > {late} OR {T} < '1980-01-01')",
+        "{T} IS NOT NULL AND ({T} > {late} OR {T} < '1980-01-01')",
+        "id IS NOT NULL AND {T} > {late}",
+        "id IS NOT NULL AND id::text IN (repeat('0', 24), repeat('f', 24))",
+        "(id IS NOT NULL OR id = objectid_min('1975-01-01')) AND {T} > {late}",
+        "({T} IS NOT NULL OR {T} = '1975-01-01') AND {T} > {late}",
+        "(id IS NOT NULL AND {T} IN ({late}, to_timestamp(2 ^ 31))) OR {T} < '1980-01-01'",
+    ],
+)
+def test_a_null_test_never_loses_the_default_partition(ids, condition, late):
+    where = condition.format(T="objectid_timestamp(id)", late=late)
+    ids.execute("RESET ALL")
+    rows = [
+        count(ids, f"SELECT FROM {table} WHERE {where}") for table in ["late", "parted", "plain"]
+    ]
+    assert 0 < rows[0] <= rows[1] == rows[2]

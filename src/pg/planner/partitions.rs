@@ -54,7 +54,7 @@ pub fn prune_in_loops<'p>(table: Relation<'p>) {
 /// None where the server might then lose a default partition's rows. That takes a null test, but
 /// looking for one is not enough: the planner makes up its own.
 fn bounds_for<'p>(table: Relation<'p>, written: &[Node<'p>]) -> Vec<Node<'p>> {
-    if table.has_default_range() && compat::can_lose_default_partition() {
+    if compat::can_lose_default_partition() && table.has_default_range() {
         return Vec::new();
     }
     Deriver::for_pruning(table).derive_all(written.iter().copied())

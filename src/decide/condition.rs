@@ -53,7 +53,7 @@ pub enum Test<E> {
         array: Operand<E>,
         elements: Option<Vec<E>>,
     },
-    /// `= ANY` of constant instants.
+    /// `= ANY` of constant instants, without those that the table cannot hold.
     Among(SortedTimes),
     IsNull(bool),
     Like {

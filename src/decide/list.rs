@@ -1,21 +1,52 @@
-//! A list of times that is long, or not known until the query runs.
+//! How a list of times is shared out among index scans.
 //!
-//! A plan has a fixed number of index scans, so the times are shared out among them. Cutting at the
-//! widest gaps leaves the fewest ids between the times of one scan.
+//! A plan has a fixed number of them, so for a list that is long, or not known until the query runs,
+//! a scan takes several times. Cutting at the widest gaps leaves the fewest ids between those.
 
+use crate::id::range::IdRange;
 use crate::id::time::Instant;
 use std::cmp::Reverse;
 
-/// How many scans a plan gets for such a list.
+/// How many scans an unknown list gets, and any other may have.
 pub const PARTS: i32 = 16;
+/// Each scan takes time and memory to plan and to start, so a table's partitions share this many.
+const MAX_SCANS: usize = 1000;
+/// Planning and starting a scan takes about as long as reading this many pages.
+const PAGES_PER_SCAN: usize = 2;
+
+/// How many scans a table, or one of its partitions, may have for a list.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub scans: usize,
+    /// No more than could be faster than reading all of it.
+    pub useful_scans: usize,
+}
+
+impl Room {
+    /// `members` has an item for each part of the table that must plan the same list.
+    pub fn new(members: impl Iterator, pages: Option<usize>) -> Self {
+        let least = PARTS as usize;
+        let scans = (MAX_SCANS / members.take(MAX_SCANS / least).count().max(1)).max(least);
+        let useful_scans =
+            pages.map_or(scans, |pages| (pages / PAGES_PER_SCAN).clamp(least, scans));
+        Self { scans, useful_scans }
+    }
+}
 
 /// In order, and without repeats.
 #[derive(Clone, Debug)]
 pub struct SortedTimes(Vec<Instant>);
 
 impl SortedTimes {
-    /// `allow_cancel` is called all along, because a list can have millions of times.
-    pub fn new(mut times: Vec<Instant>, allow_cancel: impl Fn()) -> Self {
+    /// Leaves out those before or after the times of `ids`. `allow_cancel` is called all along,
+    /// because a list can have millions of times.
+    pub fn new(
+        times: impl Iterator<Item = Instant>,
+        ids: IdRange,
+        allow_cancel: impl Fn(),
+    ) -> Self {
+        let span = Instant::of(&ids.lower).0..=Instant::of(&ids.upper).0;
+        let mut times: Vec<_> = times.filter(|time| span.contains(&time.0)).collect();
         times.sort_unstable_by_key(|time| {
             allow_cancel();
             time.0
@@ -47,9 +78,10 @@ impl SortedTimes {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::id::time::{first_id_of, last_id_of};
 
     fn parts(times: &[i64], count: usize) -> Vec<(i64, i64)> {
-        let times = SortedTimes::new(times.iter().copied().map(Instant).collect(), || ());
+        let times = SortedTimes::new(times.iter().copied().map(Instant), IdRange::ALL, || ());
         times.parts(count).into_iter().map(|(first, last)| (first.0, last.0)).collect()
     }
 
@@ -62,7 +94,24 @@ mod tests {
 
     #[test]
     fn many_times_are_cut_at_the_widest_gaps() {
-        let times = [101, 1, i64::MIN, 3, 100, 2];
-        assert_eq!(parts(&times, 3), [(i64::MIN, i64::MIN), (1, 3), (100, 101)]);
+        let times = [101, 1, -900, 3, 100, 2];
+        assert_eq!(parts(&times, 3), [(-900, -900), (1, 3), (100, 101)]);
+    }
+
+    #[test]
+    fn a_second_counts_if_any_of_its_ids_does() {
+        let ids = IdRange { lower: last_id_of(5), upper: first_id_of(7) };
+        let at = |second| Instant::of(&first_id_of(second));
+        let times = SortedTimes::new((0..10).map(at), ids, || ());
+        assert_eq!(times.parts(1), [(at(5), at(7))]);
+        assert_eq!(parts(&[i64::MIN, i64::MAX], 2), []);
+    }
+
+    #[test]
+    fn partitions_share_the_scans_and_a_small_table_has_use_for_few() {
+        let scans = |members| Room::new(0..members, None).useful_scans;
+        assert_eq!([0, 1, 10, 62, 3000].map(scans), [1000, 1000, 100, 16, 16]);
+        let useful = |pages| Room::new(0..0, Some(pages)).useful_scans;
+        assert_eq!([0, 100, 1 << 20].map(useful), [16, 50, 1000]);
     }
 }

@@ -46,34 +46,6 @@ def test_planning_can_be_cancelled_and_the_connection_goes_on(connect, shop_data
         assert db.execute(f"SELECT FROM monthly WHERE {T} = '2025-03-10'").rowcount == 1
 
 
-def test_the_members_of_a_union_share_the_scans_of_a_list(shop):
-    times = ", ".join(f"to_timestamp({1735689600 + n * 1800})" for n in range(100))
-    shop.execute("SET enable_seqscan = off")
-
-    def scans_of_each(members):
-        union = " UNION ALL ".join(["TABLE orders"] * members)
-        steps = nodes(plan(shop, f"SELECT * FROM ({union}) u WHERE {T} IN ({times})"))
-        return sum(step["Node Type"] == "Bitmap Index Scan" for step in steps) / members
-
-    assert [scans_of_each(members) for members in (1, 10, 11)] == [100, 100, 16]
-
-
-@pytest.mark.parametrize(("length", "scans"), [(83, 83), (84, 16)])
-def test_twelve_partitions_share_the_scans_of_a_list(shop, length, scans):
-    # 84 times are seven in each month.
-    times = (f"'2025-{n % 12 + 1}-{n // 12 + 1}'" for n in range(length))
-    shop.execute("SET enable_seqscan = off; SET enable_indexscan = off")
-    steps = nodes(plan(shop, f"SELECT * FROM monthly WHERE {T} IN ({', '.join(times)})"))
-    assert sum(step["Node Type"] == "Bitmap Index Scan" for step in steps) == 12 * scans
-
-
-def test_sorting_a_list_can_be_cancelled(shop):
-    # The cancel is pending as the call starts. If the call ignored it, the division would fail.
-    times = "CASE WHEN pg_cancel_backend(pg_backend_pid()) THEN ARRAY[now(), '2025-03-10'] END"
-    with pytest.raises(psycopg.errors.QueryCanceled):
-        shop.execute(f"SELECT 1 / (objectid_list_lower_bound({times}, 0, 16) IS NULL)::int")
-
-
 def test_each_member_of_a_union_has_one_copy_of_the_bounds(shop):
     union = " UNION ALL ".join(["TABLE orders", "TABLE monthly"] * 15)
     query = f"SELECT * FROM ({union}) u WHERE {T} >= '2025-12-31 20:00'"

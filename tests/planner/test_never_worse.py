@@ -120,6 +120,8 @@ def random_query(rng):
         f"<o> <@ tstzrange({start}, timestamptz {start} + interval '{length}')",
         f"<o> >= '2025-12-{rng.randint(1, 13)} UTC'",
         f"<o> IN ({constant()}, {start})",
+        f"<o> IN ({', '.join(instant() for _ in range(40))})",
+        f"<o> = ANY (ARRAY(VALUES ({'), ('.join(instant() for _ in range(40))})))",
         f"<o>::date = {start}",
         f"date_trunc('day', <o> AT TIME ZONE 'Asia/Tokyo') = {start}",
     ])  # fmt: skip

@@ -66,24 +66,15 @@ pub enum Side {
     Upper,
 }
 
-/// Each element of a list takes an index scan to plan, in each partition or member. A list that
-/// would take more than this is treated as unknown.
-const MAX_ELEMENTS: usize = 1000;
-
-/// `members` has an item for each part of the table that must plan the same condition.
+/// `room` is asked only for a list.
 pub fn decide<E: Copy>(
     subject: &Subject<E>,
     test: &Test<E>,
-    mut members: impl Iterator,
+    room: impl Fn() -> list::Room,
 ) -> Option<Decision<E>> {
     use {Fit::*, Subject::*, Value::*};
     let is_bare = subject.is_bare();
     let one = |bounds| vec![bounds];
-    // The members are counted only for a long list, and only until it is too long.
-    let mut is_short = |length| {
-        length <= list::PARTS as usize
-            || (length <= MAX_ELEMENTS && members.nth(MAX_ELEMENTS / length).is_none())
-    };
     let (arms, fit) = match (subject, test) {
         (Time(steps), &Test::Compare(comparison, operand)) => {
             (one(compared(steps, comparison, operand)), if is_bare { Exact } else { Close })
@@ -107,21 +98,18 @@ pub fn decide<E: Copy>(
         }
         (_, Test::Among(times)) if times.count() == 0 => (one(both(|_| Id(None))), Close),
         (Time(_), Test::Among(times)) if is_bare => {
-            let (count, fit) = if is_short(times.count()) {
-                (times.count(), Close)
-            } else {
-                (list::PARTS as usize, Loose)
-            };
+            let scans = room().useful_scans;
+            let fit = if times.count() <= scans { Close } else { Loose };
             let arm = |(first, last): (Instant, Instant)| {
                 vec![
                     Side::Lower.bound(Id(first.lower_bound(true))),
                     Side::Upper.bound(Id(last.upper_bound(true))),
                 ]
             };
-            (times.parts(count).into_iter().map(arm).collect(), fit)
+            (times.parts(scans).into_iter().map(arm).collect(), fit)
         }
         (Time(steps), Test::AnyOf { array: Operand(_, kind), elements: Some(elements) })
-            if !elements.is_empty() && is_short(elements.len()) =>
+            if !elements.is_empty() && elements.len() <= room().scans =>
         {
             let arm = |&element| compared(steps, Equal, Operand(element, *kind));
             (elements.iter().map(arm).collect(), Close)

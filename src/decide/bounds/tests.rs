@@ -1,7 +1,12 @@
 use super::*;
+use crate::id::range::IdRange;
 
 const X: Operand<&str> = Operand("x", Kind::Timestamptz);
 const TIME: Subject<&str> = Subject::Time(Vec::new());
+
+fn room() -> list::Room {
+    list::Room { scans: 100, useful_scans: 50 }
+}
 
 fn value(shown: &Value<&str>) -> String {
     let list = |values: &[Value<&str>]| values.iter().map(value).collect::<Vec<_>>().join(", ");
@@ -24,7 +29,7 @@ fn shown(subject: &Subject<&str>, test: Test<&str>) -> Option<(Vec<String>, bool
         other => format!("{other:?}"),
     };
     let arm = |arm: &Vec<_>| arm.iter().map(bound).collect::<Vec<_>>().join(" AND ");
-    decide(subject, &test, 0..0)
+    decide(subject, &test, room)
         .map(|found| (found.arms.iter().map(arm).collect(), found.fit == Fit::Exact))
 }
 
@@ -59,22 +64,21 @@ fn a_row_comparison_admits_the_second_that_it_ends_in() {
 #[test]
 fn a_list_has_an_arm_for_each_element_unless_it_is_long_or_unknown() {
     let arms = |elements| shown(&TIME, Test::AnyOf { array: X, elements }).unwrap().0.len();
-    assert_eq!(arms(Some(vec!["a"; 3])), 3);
-    assert_eq!(arms(Some(vec!["a"; MAX_ELEMENTS + 1])), list::PARTS as usize);
+    assert_eq!(arms(Some(vec!["a"; 100])), 100);
+    assert_eq!(arms(Some(vec!["a"; 101])), list::PARTS as usize);
     assert_eq!(arms(None), list::PARTS as usize);
 }
 
 #[test]
 fn constant_times_need_no_helper() {
     let among = |seconds: Vec<i64>| {
-        let times = seconds.into_iter().map(|second| Instant(second * 1_000_000)).collect();
-        shown(&TIME, Test::Among(list::SortedTimes::new(times, || ()))).unwrap().0
+        let times = seconds.into_iter().map(|second| Instant(second * 1_000_000));
+        shown(&TIME, Test::Among(list::SortedTimes::new(times, IdRange::ALL, || ()))).unwrap().0
     };
     let first = "GreaterOrEqual 386d43800000000000000000 AND LessOrEqual 386d4380ffffffffffffffff";
     assert_eq!(among(vec![0, 0]), [first]);
     assert!(among(vec![1 << 33])[0].starts_with("GreaterOrEqual null"));
-    assert_eq!(among((0..1000).collect()).len(), 1000);
-    assert_eq!(among((0..1001).collect()).len(), list::PARTS as usize);
+    assert_eq!([49, 50, 900].map(|count| among((0..count).collect()).len()), [49, 50, 50]);
 }
 
 #[test]
@@ -97,17 +101,10 @@ fn text_is_not_bounded_by_its_order_which_depends_on_the_collation() {
 }
 
 #[test]
-fn many_partitions_share_the_scans_of_a_list() {
-    let list = Test::AnyOf { array: X, elements: Some(vec!["a"; 100]) };
-    let arms = |partitions| decide(&TIME, &list, 0..partitions).unwrap().arms.len();
-    assert_eq!([1, 10, 11].map(arms), [100, 100, list::PARTS as usize]);
-}
-
-#[test]
 fn only_a_plain_prefix_gives_the_row_estimate() {
     let fit = |pattern: &str| {
         let like = Test::<&str>::Like { pattern: pattern.into(), ignores_case: false };
-        decide(&Subject::Text, &like, 0..0).unwrap().fit
+        decide(&Subject::Text, &like, room).unwrap().fit
     };
     assert_eq!(
         ["6%", "6%abc", "6_", "6G%"].map(fit),

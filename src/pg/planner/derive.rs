@@ -6,20 +6,25 @@
 
 use super::recognise::{IdColumn, Recogniser};
 use super::server::{Extension, List, Node, Relation, Shape};
-use super::{helpers, statistics};
+use super::{helpers, lists, statistics};
 use crate::decide::bounds::{Bound, Decision, Fit, Helper, Side, Value, decide};
 use crate::decide::condition::{Operand, Test};
 use crate::id::ObjectId;
 use crate::id::range::Comparison;
 use crate::id::time::Instant;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::iter::{once, repeat};
 
 pub struct Deriver<'p> {
     pub recogniser: Recogniser<'p>,
-    /// Every bound made so far, with its selectivity where its own limit cannot tell that.
-    bounds: HashMap<Node<'p>, Option<f64>>,
+    /// Every bound made so far.
+    bounds: HashSet<Node<'p>>,
+    /// The selectivities of the bounds and written conditions that the planner would misjudge.
+    shares: HashMap<Node<'p>, f64>,
     /// The conditions, and the parts of ORs, that gave no bound.
     others: Vec<Node<'p>>,
+    /// The lists that are searched as a few ranges, because their times are not known yet.
+    pub unknown_lists: Vec<Node<'p>>,
     is_estimating: bool,
 }
 
@@ -36,8 +41,9 @@ impl<'p> Deriver<'p> {
 
     /// Makes no estimate, and so can be used before the planner has registered the table.
     pub fn for_pruning(table: Relation<'p>) -> Self {
-        let (bounds, others) = Default::default();
-        Self { recogniser: Recogniser(table), bounds, others, is_estimating: false }
+        let (bounds, shares, others, unknown_lists) = Default::default();
+        let recogniser = Recogniser(table);
+        Self { recogniser, bounds, shares, others, unknown_lists, is_estimating: false }
     }
 
     /// Whether these bounds may help to prove any of the other conditions that have been seen, or a
@@ -57,11 +63,11 @@ impl<'p> Deriver<'p> {
     }
 
     pub fn is_bound(&self, condition: Node<'p>) -> bool {
-        self.bounds.contains_key(&condition)
+        self.bounds.contains(&condition)
     }
 
-    pub fn selectivity(&self, bound: Node<'p>) -> Option<f64> {
-        *self.bounds.get(&bound)?
+    pub fn selectivity(&self, condition: Node<'p>) -> Option<f64> {
+        self.shares.get(&condition).copied()
     }
 
     /// Only the conditions, of all that give some.
@@ -98,30 +104,34 @@ impl<'p> Deriver<'p> {
     fn comparison(&mut self, written: Node<'p>) -> Option<Derived<'p>> {
         let (of_id, test) = self.recogniser.condition(written)?;
         let table = self.recogniser.0;
-        let Decision { arms, fit } = decide(&of_id.subject, &test, table.fellow_members())?;
+        let Decision { arms, fit } = decide(&of_id.subject, &test, || lists::room(table))?;
         let arm = |arm: &Vec<_>| arm.iter().map(|bound| self.bound(of_id.column, bound)).collect();
         let mut arms: Vec<Vec<Node>> = arms.iter().map(arm).collect::<Option<_>>()?;
-        // Two unknown limits look like any range, whatever an equality really selects.
-        let share = (self.is_estimating && self.is_unknown_equality(&test)).then(|| {
-            statistics::share_of_one_result(table, &of_id)
-                .unwrap_or_else(|| table.selectivity(written) / arms.len() as f64)
-        });
-        for arm in &arms {
-            let shares = [share].into_iter().chain(std::iter::repeat(share.and(Some(1.0))));
-            self.bounds.extend(arm.iter().copied().zip(shares));
+        self.bounds.extend(arms.iter().flatten());
+        match test {
+            _ if !self.is_estimating => {}
+            // The planner would count every time of the list in every partition.
+            Test::Among(times) if fit == Fit::Loose => {
+                let share = statistics::share_of_seconds(table, of_id.column, 1);
+                self.shares
+                    .extend(share.map(|one| (written, (one * times.count() as f64).min(1.0))));
+            }
+            // Two unknown limits look like any range, whatever an equality really selects.
+            Test::Compare(Comparison::Equal, Operand(value, _))
+            | Test::AnyOf { array: Operand(value, _), .. }
+                if !table.planner.estimate(value).is_constant() =>
+            {
+                let share = statistics::share_of_one_result(table, &of_id)
+                    .unwrap_or_else(|| table.selectivity(written) / arms.len() as f64);
+                for arm in &arms {
+                    self.shares.extend(arm.iter().copied().zip(once(share).chain(repeat(1.0))));
+                }
+                self.unknown_lists.extend((fit == Fit::Loose).then_some(value));
+            }
+            _ => {}
         }
         let conditions = if arms.len() == 1 { arms.remove(0) } else { vec![any_of(&arms)] };
         Some(Derived { conditions, fit })
-    }
-
-    fn is_unknown_equality(&self, test: &Test<Node<'p>>) -> bool {
-        match *test {
-            Test::Compare(Comparison::Equal, Operand(value, _))
-            | Test::AnyOf { array: Operand(value, _), .. } => {
-                !self.recogniser.0.planner.estimate(value).is_constant()
-            }
-            _ => false,
-        }
     }
 
     fn bound(&self, column: IdColumn<'p>, bound: &Bound<Node<'p>>) -> Option<Node<'p>> {

@@ -13,6 +13,7 @@ use crate::decide::calendar::Unit;
 use crate::decide::condition::Kind;
 use crate::decide::step::{Span, Step};
 use crate::id::ObjectId;
+use crate::id::range::IdRange;
 use crate::id::time::Instant;
 use crate::pg::fmgr::{Error, Function, Result};
 use crate::pg::io::objectid_try_parse;
@@ -191,5 +192,9 @@ fn before_steps(
 }
 
 fn list_part(times: Times, part: i32, parts: i32) -> Option<(Instant, Instant)> {
-    times.sorted().parts(parts.try_into().ok()?).get(usize::try_from(part).ok()?).copied()
+    times
+        .sorted(IdRange::ALL)
+        .parts(parts.try_into().ok()?)
+        .get(usize::try_from(part).ok()?)
+        .copied()
 }

@@ -8,7 +8,8 @@
 //! - Decide: `crate::decide` says which bounds on the id follow, and `derive` writes them as
 //!   expressions that call `helpers`.
 //! - Apply: `paths` offers index scans for the bounds and `order` for the time's order, `partitions`
-//!   prunes by the bounds, and `statistics` and `estimate` count rows.
+//!   prunes by the bounds, and `statistics` and `estimate` count rows. `lists` limits what a list of
+//!   times may cost.
 //! - `server` has the handles on PostgreSQL's structures.
 
 #![deny(unsafe_code)]
@@ -16,6 +17,7 @@
 mod derive;
 mod estimate;
 mod helpers;
+mod lists;
 mod order;
 mod partitions;
 mod paths;

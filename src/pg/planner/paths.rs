@@ -4,9 +4,9 @@
 //! second time. Those that search for a bound are offered beside the ones it had. Once offered, a
 //! path checks the written conditions again, so a scan that uses no bound never computes one.
 
-use super::order;
 use super::server::{Index, List, Node, Path, Relation, Shape};
 use super::substitution::Substitution;
+use super::{lists, order};
 use crate::decide::bounds::Fit;
 
 pub fn offer(table: Relation) {
@@ -32,6 +32,8 @@ pub fn offer(table: Relation) {
         .then(|| substitution.for_estimate(table.restrictions()));
     // Now, because an estimate that is first made in a trial cannot probe the real indexes.
     let rows = measured.map(|measured| table.supposing(measured, joins, || table.estimate_rows()));
+    // Before the trials too, because each index scan of a bitmap is charged for all these rows.
+    rows.into_iter().for_each(|rows| table.set_rows(rows));
 
     let proved = prove_predicates(table, &mut substitution, restrictions, is_restricted);
     // `min` and `max` bring a null test, which is worth no search if every row passes it.
@@ -40,8 +42,8 @@ pub fn offer(table: Relation) {
         rows.is_some_and(|rows| rows >= table.all_rows()) && restrictions.iter().all(is_null_test);
     offer_searches(table, &mut substitution, restrictions, is_restricted && !is_idle, &proved);
     order::offer(table, &substitution, restrictions);
-    if let Some((measured, rows)) = measured.zip(rows) {
-        table.supposing(measured, joins, || table.set_rows(rows));
+    if let Some(measured) = measured {
+        table.supposing(measured, joins, || table.estimate_fed_paths());
     }
 }
 
@@ -81,9 +83,7 @@ fn offer_searches<'p>(
     proved: &[Index<'p>],
 ) {
     let recogniser = &substitution.deriver.recogniser;
-    let has_id_index =
-        || table.indexes().flat_map(Index::keys).any(|key| recogniser.id_column(key).is_some());
-    if proved.is_empty() && (table.stand_in().is_none() || !has_id_index()) {
+    if proved.is_empty() && (table.stand_in().is_none() || !recogniser.has_id_index()) {
         return;
     }
     let mut equalities = table.equalities(&|side| recogniser.subject(side).is_some());
@@ -94,8 +94,11 @@ fn offer_searches<'p>(
         return;
     }
     let joins = substitution.apply(table.join_conditions().iter().chain(equalities));
-    let trials =
-        table.indexes().map(|index| index.trial(substitution.apply(index.restrictions().iter())));
+    let unknown_lists = &substitution.deriver.unknown_lists;
+    let trials = table
+        .indexes()
+        .filter(|&index| unknown_lists.iter().all(|&list| lists::may_search(table, index, list)))
+        .map(|index| index.trial(substitution.apply(index.restrictions().iter())));
     let is_new = |path: &Path<'p>| {
         path.searches().any(|(index, mut conditions)| {
             proved.iter().any(|known| known.is(index))

@@ -1,7 +1,7 @@
 //! Recognises the conditions on one table's ids, and describes them as plain values.
 
-use super::server::{Extension, List, Node, Relation, Shape, catalog};
-use super::steps;
+use super::server::{Extension, Index, List, Node, Relation, Shape, catalog};
+use super::{lists, steps};
 use crate::decide::condition::{Kind, Operand, Subject, Test};
 use crate::id::range::Comparison;
 use crate::pg::fields::objectid_timestamp;
@@ -35,6 +35,10 @@ impl<'p> Recogniser<'p> {
         Some(IdColumn { id: column.labelled(extension.id_type()), extension })
     }
 
+    pub fn has_id_index(&self) -> bool {
+        self.0.indexes().flat_map(Index::keys).any(|key| self.id_column(key).is_some())
+    }
+
     pub fn subject(&self, node: Node<'p>) -> Option<OfId<'p>> {
         if let Some(printed) = node.printed() {
             return Some(OfId { column: self.id_column(printed)?, subject: Subject::Text });
@@ -66,8 +70,8 @@ impl<'p> Recogniser<'p> {
                 let of_id = self.subject(left)?;
                 comparison(&of_id.subject, operator, collation)
                     .filter(|&c| c == Comparison::Equal)?;
-                if let Some(times) =
-                    of_id.subject.is_bare().then(|| array.constant_times()).flatten()
+                if of_id.subject.is_bare()
+                    && let Some(times) = array.constant_times(lists::ids_in(self.0, of_id.column))
                 {
                     return Some((of_id, Test::Among(times)));
                 }

@@ -76,8 +76,16 @@ pub fn share_of_one_result<'p>(table: Relation<'p>, of_id: &OfId<'p>) -> Option<
         )
     };
     let seconds = Step::window(steps, is_irregular) / SECOND;
-    let ids = Variable::examine(table.planner, of_id.column.id, 0).distribution(&[])?;
-    ids.share_of_window(seconds.try_into().ok()?)
+    share_of_seconds(table, of_id.column, seconds.try_into().ok()?)
+}
+
+/// The usual share of rows in a window of that length. `None` if there are no statistics.
+pub fn share_of_seconds<'p>(
+    table: Relation<'p>,
+    column: IdColumn<'p>,
+    seconds: u32,
+) -> Option<f64> {
+    Variable::examine(table.planner, column.id, 0).distribution(&[])?.share_of_window(seconds)
 }
 
 fn argument(call: Node) -> Option<Node> {

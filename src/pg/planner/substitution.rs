@@ -24,10 +24,8 @@ impl<'p> Substitution<'p> {
     /// Finds a substitute for a written condition, and returns whether there is one.
     pub fn learn(&mut self, written: Node<'p>) -> bool {
         let Some(derived) = self.deriver.derive(written.clause()) else { return false };
-        let planner = self.deriver.recogniser.0.planner;
-        let restriction = |condition: Node<'p>| condition.restriction_like(planner, Some(written));
+        let restriction = |condition| self.restriction(condition, written);
         let mut substitute: Vec<_> = derived.conditions.into_iter().map(restriction).collect();
-        substitute.iter().for_each(|&condition| self.cache_selectivities(condition));
         self.loose.extend((derived.fit == Fit::Loose).then_some(written));
         if derived.fit == Fit::Exact {
             self.sources.extend(substitute.iter().map(|&bound| (bound, written)));
@@ -49,8 +47,11 @@ impl<'p> Substitution<'p> {
 
     /// As `apply`, but only where the bounds tell how many rows there are.
     pub fn for_estimate(&self, written: List<'p>) -> List<'p> {
-        let measured =
-            |one| if self.loose.contains(&one) { vec![one] } else { self.substitute(one) };
+        let measured = |one| match self.loose.contains(&one) {
+            // Anew, because the planner remembers an estimate that it made without statistics.
+            true => vec![self.restriction(Node::clause(one), one)],
+            false => self.substitute(one),
+        };
         written.iter().flat_map(measured).collect()
     }
 
@@ -82,6 +83,13 @@ impl<'p> Substitution<'p> {
             };
             Some(id.copy().null_test(false))
         });
+    }
+
+    fn restriction(&self, condition: Node<'p>, written: Node<'p>) -> Node<'p> {
+        let planner = self.deriver.recogniser.0.planner;
+        let restriction = condition.restriction_like(planner, Some(written));
+        self.cache_selectivities(restriction);
+        restriction
     }
 
     fn cache_selectivities(&self, condition: Node<'p>) {

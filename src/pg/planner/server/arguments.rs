@@ -3,6 +3,7 @@
 use crate::decide::calendar::{DAY, Micros};
 use crate::decide::list::SortedTimes;
 use crate::decide::step::FAR;
+use crate::id::range::IdRange;
 use crate::id::time::Instant;
 use crate::pg::compat;
 use crate::pg::fmgr::Arg;
@@ -170,10 +171,10 @@ impl TimeRange<'_> {
 }
 
 impl<'a> Array<'a> {
-    /// Those of a `timestamptz[]` that are not NULL.
-    pub fn sorted(self) -> SortedTimes {
+    /// The times in a `timestamptz[]` that one of those ids may have.
+    pub fn sorted(self, ids: IdRange) -> SortedTimes {
         let times = self.elements().into_iter().flatten().map(|time| Instant(time.value() as i64));
-        SortedTimes::new(times.collect(), || {
+        SortedTimes::new(times, ids, || {
             pgrx::check_for_interrupts!();
         })
     }

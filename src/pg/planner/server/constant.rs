@@ -6,6 +6,7 @@ use crate::decide::calendar::Unit;
 use crate::decide::list::SortedTimes;
 use crate::decide::step::Interval;
 use crate::id::ObjectId;
+use crate::id::range::IdRange;
 use crate::id::time::Instant;
 use crate::pg::fmgr::Arg;
 use pgrx::pg_sys::{self, Datum, InvalidOid, Oid};
@@ -34,9 +35,11 @@ impl<'p> Node<'p> {
         self.value_of(pg_sys::TIMESTAMPTZOID).map(|datum| Instant(datum.value() as i64))
     }
 
-    pub fn constant_times(self) -> Option<SortedTimes> {
+    /// The times in an array that one of those ids may have.
+    pub fn constant_times(self, ids: IdRange) -> Option<SortedTimes> {
         // SAFETY: it is a `timestamptz[]`.
-        Some(unsafe { Array::from_datum(self.value_of(pg_sys::TIMESTAMPTZARRAYOID)?) }.sorted())
+        let times = unsafe { Array::from_datum(self.value_of(pg_sys::TIMESTAMPTZARRAYOID)?) };
+        Some(times.sorted(ids))
     }
 
     pub fn constant_integer(self) -> Option<i32> {

@@ -6,6 +6,11 @@ use crate::pg::backend::check_stack_depth;
 use pgrx::pg_sys::{self, AppendRelInfo, JoinType, RelOptInfo};
 use std::iter::successors;
 
+// The bindings lack it, so it is guarded where it is called.
+unsafe extern "C-unwind" {
+    fn get_partition_qual_relid(table: pg_sys::Oid) -> *mut pg_sys::Expr;
+}
+
 impl<'p> Relation<'p> {
     fn link(self) -> Option<*mut AppendRelInfo> {
         // SAFETY: where the array exists, it has a slot for every relation.
@@ -48,6 +53,21 @@ impl<'p> Relation<'p> {
             (0..count).map(|n| unsafe { *part_rels.add(n) }).filter(|rel| !rel.is_null());
         (bounds.strategy as u8 == b'r' && bounds.default_index >= 0)
             || opened.any(|rel| Self::new(self.planner, rel).has_default_range())
+    }
+
+    /// For a partition that is read through its parent, ANDed conditions that its rows meet.
+    pub fn partition_conditions(self) -> List<'p> {
+        if !self.parent().is_some_and(Self::is_partitioned) {
+            return List::of(&[]);
+        }
+        // SAFETY: the planner holds a lock on the partition. The result is a copy or null, and is
+        // written as if the partition were the query's first table.
+        unsafe {
+            let table = (*self.entry()).relid;
+            let all = pg_sys::ffi::pg_guard_ffi_boundary(|| get_partition_qual_relid(table));
+            pg_sys::ChangeVarNodes(all.cast(), 1, self.position() as i32, 0);
+            List::new(pg_sys::make_ands_implicit(all))
+        }
     }
 
     pub fn is_partitioned(self) -> bool {

@@ -37,6 +37,16 @@ impl<'p> Index<'p> {
 }
 
 impl<'p> Relation<'p> {
+    /// The indexes through which its paths read only a part of it, and whether a join feeds each.
+    pub fn searched_indexes(self) -> impl Iterator<Item = (Index<'p>, bool)> {
+        let paths = List::new(self.info().pathlist).iter().flat_map(tree);
+        paths.filter_map(Node::read::<IndexPath>).filter_map(|scan| {
+            let index = Index::new(scan.indexinfo);
+            let is_narrow = !scan.indexclauses.is_null() || index.predicate().len() > 0;
+            is_narrow.then_some((index, !scan.path.param_info.is_null()))
+        })
+    }
+
     /// The best paths through those indexes. The relation's own are left as they are.
     pub fn try_indexes(self, indexes: impl Iterator<Item = Trial<'p>>) -> Vec<Path<'p>> {
         // SAFETY: it exchanges lists of the same kinds.

@@ -14,35 +14,56 @@ impl Relation<'_> {
         self.info().tuples
     }
 
+    /// `None` for the parent of partitions or children.
+    pub fn pages(self) -> Option<usize> {
+        // SAFETY: the entry belongs to the planner.
+        (!unsafe { (*self.entry()).inh }).then_some(self.info().pages as usize)
+    }
+
     pub fn estimate_rows(self) -> f64 {
         let share = self.planner.selectivity(self.restrictions(), 0);
         // SAFETY: it takes no pointer.
         unsafe { pg_sys::clamp_row_est(self.info().tuples * share) }
     }
 
-    /// Corrects the estimate, and those of its paths and of what it is a member of. Paths that a
-    /// join feeds are estimated again, from the restrictions that the planner now sees.
+    /// Corrects the estimate, and those of its paths and of what it is a member of.
     pub fn set_rows(self, rows: f64) {
-        let RelOptInfo { rows: before, pathlist, partial_pathlist, ppilist, .. } = self.info();
-        // SAFETY: the first two lists hold paths, and the third their parameters.
+        let before = self.info().rows;
+        // SAFETY: the relation and its paths belong to the planner.
         unsafe {
             (*self.rel).rows = rows;
-            for feed in List::new(ppilist).iter().filter_map(Node::pointer::<pg_sys::ParamPathInfo>)
-            {
+            for path in self.all_paths().filter(|&path| (*path).param_info.is_null()) {
+                // A parallel path has one worker's share.
+                (*path).rows = pg_sys::clamp_row_est((*path).rows * rows / before);
+            }
+        }
+        self.change_ancestors(rows - before);
+    }
+
+    /// Estimates the paths that a join feeds again, from the restrictions that the planner now sees.
+    pub fn estimate_fed_paths(self) {
+        let feeds = List::new(self.info().ppilist).iter();
+        // SAFETY: the paths and their parameters belong to the planner.
+        unsafe {
+            for feed in feeds.filter_map(Node::pointer::<pg_sys::ParamPathInfo>) {
                 (*feed).ppi_rows = pg_sys::get_parameterized_baserel_size(
                     self.planner.0,
                     self.rel,
                     (*feed).ppi_clauses,
                 );
             }
-            for path in [pathlist, partial_pathlist].into_iter().flat_map(|l| List::new(l).iter()) {
-                let path = &mut *path.0.cast::<pg_sys::Path>();
-                // A parallel path has one worker's share.
-                let scaled = pg_sys::clamp_row_est(path.rows * rows / before);
-                path.rows = path.param_info.as_ref().map_or(scaled, |feed| feed.ppi_rows);
+            for path in self.all_paths() {
+                if let Some(feed) = (*path).param_info.as_ref() {
+                    (*path).rows = feed.ppi_rows;
+                }
             }
         }
-        self.change_ancestors(rows - before);
+    }
+
+    fn all_paths(self) -> impl Iterator<Item = *mut pg_sys::Path> {
+        let RelOptInfo { pathlist, partial_pathlist, .. } = self.info();
+        let paths = [pathlist, partial_pathlist].into_iter().flat_map(|all| List::new(all).iter());
+        paths.map(|path| path.0.cast())
     }
 
     /// Whether the table's constraints rule out every row that meets its restrictions.

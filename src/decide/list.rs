@@ -11,25 +11,24 @@ use std::cmp::Reverse;
 pub const PARTS: i32 = 16;
 /// Each scan takes time and memory to plan and to start, so a table's partitions share this many.
 const MAX_SCANS: usize = 1000;
-/// Planning and starting a scan takes about as long as reading this many pages.
-const PAGES_PER_SCAN: usize = 2;
+/// The least that a scan costs, in the planner's units: a page of the index and one of the table.
+const COST_OF_A_SCAN: f64 = 8.0;
 
 /// How many scans a table, or one of its partitions, may have for a list.
 #[derive(Clone, Copy)]
 pub struct Room {
     pub scans: usize,
-    /// No more than could be faster than reading all of it.
+    /// No more than could beat the plan that it has.
     pub useful_scans: usize,
 }
 
 impl Room {
     /// `members` has an item for each part of the table that must plan the same list.
-    pub fn new(members: impl Iterator, pages: Option<usize>) -> Self {
+    pub fn new(members: impl Iterator, cost_to_beat: Option<f64>) -> Self {
         let least = PARTS as usize;
         let scans = (MAX_SCANS / members.take(MAX_SCANS / least).count().max(1)).max(least);
-        let useful_scans =
-            pages.map_or(scans, |pages| (pages / PAGES_PER_SCAN).clamp(least, scans));
-        Self { scans, useful_scans }
+        let useful = cost_to_beat.map_or(scans, |cost| (cost / COST_OF_A_SCAN) as usize);
+        Self { scans, useful_scans: useful.clamp(least, scans) }
     }
 }
 
@@ -108,10 +107,10 @@ mod tests {
     }
 
     #[test]
-    fn partitions_share_the_scans_and_a_small_table_has_use_for_few() {
+    fn partitions_share_the_scans_and_a_cheap_plan_leaves_use_for_few() {
         let scans = |members| Room::new(0..members, None).useful_scans;
         assert_eq!([0, 1, 10, 62, 3000].map(scans), [1000, 1000, 100, 16, 16]);
-        let useful = |pages| Room::new(0..0, Some(pages)).useful_scans;
-        assert_eq!([0, 100, 1 << 20].map(useful), [16, 50, 1000]);
+        let useful = |cost| Room::new(0..0, Some(cost)).useful_scans;
+        assert_eq!([0.0, 400.0, 1e10].map(useful), [16, 50, 1000]);
     }
 }

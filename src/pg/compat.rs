@@ -1,6 +1,6 @@
 //! All that differs between PostgreSQL versions.
 
-use pgrx::pg_sys::{self, Expr, Node, Oid, PlannerInfo, RelOptInfo, RestrictInfo};
+use pgrx::pg_sys::{self, Expr, Node, Oid, PlannedStmt, PlannerInfo, RelOptInfo, RestrictInfo};
 use std::ffi::{CStr, c_char, c_int};
 use std::ptr::{null, null_mut};
 
@@ -284,6 +284,56 @@ unsafe extern "C-unwind" fn on_table<L: TableListener>(
         if (*entry).rtekind == pg_sys::RTEKind::RTE_RELATION {
             L::opened(root, rel);
         }
+    }
+}
+
+/// Runs around the planning of each statement.
+pub trait PlanListener {
+    /// What `hook_planner` returned. It makes the plan.
+    fn previous() -> pg_sys::planner_hook_type;
+
+    /// `is_generic` says that no values of parameters are given.
+    ///
+    /// # Safety
+    /// `plan` runs the planner, whose errors jump through the frame; so it must hold nothing to drop.
+    unsafe fn around(is_generic: bool, plan: impl Fn() -> *mut PlannedStmt) -> *mut PlannedStmt;
+}
+
+/// Returns the hook that was there.
+///
+/// # Safety
+/// On the server's own thread.
+pub unsafe fn hook_planner<L: PlanListener>() -> pg_sys::planner_hook_type {
+    // SAFETY: as the caller promises.
+    unsafe { (&raw mut pg_sys::planner_hook).replace(Some(on_statement::<L>)) }
+}
+
+// Unguarded, so that the errors of any query pass through unchanged.
+unsafe extern "C-unwind" {
+    fn standard_planner(
+        query: *mut pg_sys::Query,
+        text: *const c_char,
+        options: c_int,
+        values: pg_sys::ParamListInfo,
+        #[cfg(feature = "pg19")] explain: *mut pg_sys::ExplainState,
+    ) -> *mut PlannedStmt;
+}
+
+unsafe extern "C-unwind" fn on_statement<L: PlanListener>(
+    query: *mut pg_sys::Query,
+    text: *const c_char,
+    options: c_int,
+    values: pg_sys::ParamListInfo,
+    #[cfg(feature = "pg19")] explain: *mut pg_sys::ExplainState,
+) -> *mut PlannedStmt {
+    let planner = L::previous().unwrap_or(standard_planner);
+    // SAFETY: the arguments are the server's.
+    unsafe {
+        #[cfg(not(feature = "pg19"))]
+        let plan = || planner(query, text, options, values);
+        #[cfg(feature = "pg19")]
+        let plan = || planner(query, text, options, values, explain);
+        L::around(values.is_null(), plan)
     }
 }
 

@@ -1,7 +1,7 @@
 import psycopg
 import pytest
 
-from tests.planner.orders import create_months, create_orders
+from tests.planner.orders import create_busy_orders, create_months, create_orders
 
 
 @pytest.fixture(scope="session")
@@ -32,4 +32,20 @@ def shop(connect, shop_database):
     Random reads are cheap, so that an index is chosen wherever it can be.
     """
     with connect(shop_database, random_page_cost=1) as db, db.transaction(force_rollback=True):
+        yield db
+
+
+@pytest.fixture(scope="session")
+def busy_database(connect, new_database):
+    database = new_database()
+    with connect(database) as db:
+        db.execute("CREATE EXTENSION objectid")
+        create_busy_orders(db)
+    return database
+
+
+@pytest.fixture
+def busy(connect, busy_database):
+    """As `shop`, with ten times the rows and the planner's default costs."""
+    with connect(busy_database) as db, db.transaction(force_rollback=True):
         yield db

@@ -1,6 +1,9 @@
 """The tables that the tests of the rewrite read: an order every half hour of 2025."""
 
+import random
+
 ORDERS = 365 * 48
+BUSY_ORDERS = 10 * ORDERS
 
 ON_MARCH_10 = "objectid_timestamp(id) >= '2025-03-10' AND objectid_timestamp(id) < '2025-03-11'"
 
@@ -26,3 +29,23 @@ def create_months(db, table, source, key="id", bound="objectid_min"):
             FOR VALUES FROM ({bound}({start})) TO ({bound}({start} + interval '1 month'))
         """)
     db.execute(f"INSERT INTO {table} TABLE {source}; ANALYZE {table}")
+
+
+def create_busy_orders(db):
+    """An order every three minutes: in `orders`, in `bare` without a key, and in `monthly`."""
+    db.execute(f"""
+        CREATE TABLE bare AS
+        SELECT objectid_from_parts(to_timestamp(1735689600 + n * 180), 'abcde', n) AS id,
+               n % 500 AS customer, repeat('x', 100) AS note
+        FROM generate_series(0, {BUSY_ORDERS - 1}) n;
+        CREATE TABLE orders AS TABLE bare;
+        ALTER TABLE orders ADD PRIMARY KEY (id)
+    """)
+    create_months(db, "monthly", "bare")
+    db.execute("VACUUM ANALYZE")
+
+
+def scattered(length, step=1):
+    """An array of the times of that many busy orders."""
+    numbers = random.Random(length).sample(range(0, BUSY_ORDERS, step), length)
+    return f"ARRAY[{', '.join(f'to_timestamp({1735689600 + n * 180})' for n in numbers)}]"

@@ -15,6 +15,8 @@ static create_upper_paths_hook_type previous_level;
 
 #if PG_VERSION_NUM >= 190000
 #define table_hook build_simple_rel_hook
+#define MORE_PARAMETERS , ExplainState *explain
+#define MORE_ARGUMENTS , explain
 static build_simple_rel_hook_type previous_table;
 
 static void
@@ -26,6 +28,8 @@ on_table(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
 }
 #else
 #define table_hook get_relation_info_hook
+#define MORE_PARAMETERS
+#define MORE_ARGUMENTS
 static get_relation_info_hook_type previous_table;
 
 static void
@@ -61,9 +65,20 @@ on_level(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptIn
     elog(NOTICE, "level");
 }
 
+static PlannedStmt *
+on_statement(Query *query, const char *text, int options, ParamListInfo values MORE_PARAMETERS)
+{
+    elog(NOTICE, "statement");
+    return standard_planner(query, text, options, values MORE_ARGUMENTS);
+}
+
 void
 _PG_init(void)
 {
+    /* Citus demands this too. */
+    if (planner_hook)
+        elog(ERROR, "another library has set planner_hook");
+    planner_hook = on_statement;
     previous_table = table_hook;
     previous_statistics = get_index_stats_hook;
     previous_paths = set_rel_pathlist_hook;

@@ -98,7 +98,10 @@ def test_beside_another_library_on_the_same_hooks(shop, order):
     shop.execute(
         "CREATE INDEX ON orders (abs(customer)); SELECT FROM orders WHERE abs(customer) = 1"
     )
-    assert set(announced) == {"table", "statistics", "paths", "level"}
+    assert set(announced) == {"statement", "table", "statistics", "paths", "level"}
+    announced.clear()
+    shop.execute("SELECT 1")
+    assert announced.count("statement") == 1
 
 
 def test_commands_that_plan_without_a_query(shop):

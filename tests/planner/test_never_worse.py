@@ -4,6 +4,7 @@ The tables are large enough for a wrong plan to show, and the planner's costs ar
 """
 
 import random
+from datetime import datetime, timedelta
 
 import psycopg
 import pytest
@@ -26,6 +27,8 @@ PERIODS = ["extract(year FROM {})", "date_trunc('month', {})", "{}::date", "{} A
 SHAPES = [
     *["SELECT count(*) FROM {o} o WHERE {window}"] * 2,
     "SELECT count(*) FROM {o} o WHERE {window} AND o.customer = {customer}",
+    "SELECT count(*) FROM {o} o WHERE {unknown} AND o.customer = {customer}",
+    "SELECT count(*) FROM by_customer o WHERE {unknown} AND o.customer = {customer}",
     "SELECT count(*) FROM {o} o WHERE ({window}) OR o.customer = {customer}",
     "SELECT * FROM {o} o WHERE {window} ORDER BY <o> DESC LIMIT 20",
     "SELECT * FROM {o} o WHERE o.customer = {customer} ORDER BY <o> DESC LIMIT 5",
@@ -66,6 +69,7 @@ def year(connect, new_database):
         """)
         create_months(db, "monthly_events", "events", key="at", bound="")
         create_months(db, "by_id", "bare")
+        create_months(db, "by_customer", "bare")
         create_months(db, "by_time", "bare", key=T, bound="")
         for month in range(1, 13):
             start = f"'2025-{month}-01'"
@@ -88,6 +92,7 @@ def year(connect, new_database):
                 f"({T}) WHERE {T} > '2025-06-01'",
             ],
             "by_id": ["(n)"],
+            "by_customer": ["(customer)"],
             "by_time": ["(n)"],
         }
         for table, definitions in indexes.items():
@@ -121,18 +126,26 @@ def random_query(rng):
         f"<o> >= '2025-12-{rng.randint(1, 13)} UTC'",
         f"<o> IN ({constant()}, {start})",
         f"<o> IN ({', '.join(instant() for _ in range(40))})",
-        f"<o> = ANY (ARRAY(VALUES ({'), ('.join(instant() for _ in range(40))})))",
         f"<o>::date = {start}",
         f"date_trunc('day', <o> AT TIME ZONE 'Asia/Tokyo') = {start}",
     ])  # fmt: skip
+    # Far wider than the planner guesses.
+    unknown = rng.choice([
+        f"<o> = ANY (ARRAY(VALUES ({'), ('.join(instant() for _ in range(40))})))",
+        f"<o>::date BETWEEN (SELECT date '2025-01-01') AND (SELECT date {start})",
+        f"<o> <@ (SELECT tstzrange({start}, NULL))",
+    ])  # fmt: skip
+    # An instant always has rows: without any, a join is cheap by luck if it starts on that side.
+    known_instant = datetime(2025, 1, 1) + rng.randrange(ROWS // 3) * timedelta(minutes=25)
     period = rng.choice(PERIODS)
     query = rng.choice(SHAPES).format(
         o=rng.choice(ORDERS),
         p=rng.choice(ORDERS),
         e=rng.choice(EVENTS),
         window=window,
+        unknown=unknown,
         same_period=f"{period.format('<o>')} = {period.format('e.at')}",
-        instant=rng.choice([instant(), constant()]),
+        instant=rng.choice([instant(), f"'{known_instant} UTC'"]),
         customer=rng.randrange(1000),
         n=rng.randrange(ROWS),
         near_e=near("e.at", "<o>"),

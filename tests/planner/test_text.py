@@ -34,8 +34,11 @@ def test_the_key_is_used_in_a_connections_first_query(shop, table, condition, ro
 
 
 @pytest.mark.parametrize("text", [ID.upper(), f" {ID}", f'ObjectId("{ID}")'])
-def test_only_the_ids_own_text_matches(shop, text):
-    query = f"SELECT * FROM orders WHERE id::text = '{text}' OR id::text IN ('{text}', '')"
+@pytest.mark.parametrize(
+    "test", ["= '{0}'", "IN ('{0}', '')", "= '{0}' OR id::text IN ('{0}', '')"]
+)
+def test_only_the_ids_own_text_matches(shop, test, text):
+    query = f"SELECT * FROM orders WHERE id::text {test.format(text)}"
     assert (reading(shop, query).rows, count(shop, query)) == (1, 0)
 
 

@@ -137,6 +137,24 @@ pub fn decide<E: Copy>(
     Some(Decision { arms, fit })
 }
 
+impl<E: Clone> Decision<E> {
+    /// One range that holds those of all the arms. `LEAST` and `GREATEST` pass over a NULL, which is the
+    /// limit of an arm that no id meets.
+    pub fn hull(&self) -> Vec<Bound<E>> {
+        let outermost = |wanted, extreme: fn(_) -> _| {
+            let limit = |bound: &Bound<E>| match bound {
+                Bound::Compare(comparison, limit) if *comparison == wanted => Some(limit.clone()),
+                _ => None,
+            };
+            let limits = self.arms.iter().map(|arm| arm.iter().find_map(limit));
+            Some(Bound::Compare(wanted, extreme(limits.collect::<Option<_>>()?)))
+        };
+        let ends =
+            [outermost(GreaterOrEqual, Value::Least), outermost(LessOrEqual, Value::Greatest)];
+        ends.into_iter().flatten().collect()
+    }
+}
+
 impl Side {
     fn bound<E>(self, limit: Value<E>) -> Bound<E> {
         Bound::Compare(if self == Self::Lower { GreaterOrEqual } else { LessOrEqual }, limit)

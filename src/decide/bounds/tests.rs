@@ -22,12 +22,15 @@ fn value(shown: &Value<&str>) -> String {
     }
 }
 
-/// The arms, and whether they are exact.
-fn shown(subject: &Subject<&str>, test: Test<&str>) -> Option<(Vec<String>, bool)> {
-    let bound = |bound: &Bound<&str>| match bound {
+fn bound(shown: &Bound<&str>) -> String {
+    match shown {
         Bound::Compare(comparison, limit) => format!("{comparison:?} {}", value(limit)),
         other => format!("{other:?}"),
-    };
+    }
+}
+
+/// The arms, and whether they are exact.
+fn shown(subject: &Subject<&str>, test: Test<&str>) -> Option<(Vec<String>, bool)> {
     let arm = |arm: &Vec<_>| arm.iter().map(bound).collect::<Vec<_>>().join(" AND ");
     decide(subject, &test, room)
         .map(|found| (found.arms.iter().map(arm).collect(), found.fit == Fit::Exact))
@@ -67,6 +70,19 @@ fn a_list_has_an_arm_for_each_element_unless_it_is_long_or_unknown() {
     assert_eq!(arms(Some(vec!["a"; 100])), 100);
     assert_eq!(arms(Some(vec!["a"; 101])), list::PARTS as usize);
     assert_eq!(arms(None), list::PARTS as usize);
+}
+
+#[test]
+fn a_hull_has_the_limits_that_every_arm_has() {
+    let arm = |lower, upper: Option<_>| {
+        let upper = upper.map(|limit| Side::Upper.bound(Value::Written(limit)));
+        [Side::Lower.bound(Value::Written(lower))].into_iter().chain(upper).collect()
+    };
+    let hull =
+        |arms| Decision { arms, fit: Fit::Close }.hull().iter().map(bound).collect::<Vec<_>>();
+    let ends = ["GreaterOrEqual least(a, c)", "LessOrEqual greatest(b, d)"];
+    assert_eq!(hull(vec![arm("a", Some("b")), arm("c", Some("d"))]), ends);
+    assert_eq!(hull(vec![arm("a", Some("b")), arm("c", None)]), ends[..1]);
 }
 
 #[test]

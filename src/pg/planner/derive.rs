@@ -4,7 +4,7 @@
 //! bound is NULL where the condition is false. Both reject the row only because the search for
 //! conditions descends through nothing but AND and OR.
 
-use super::recognise::{IdColumn, Recogniser};
+use super::recognise::{IdColumn, OfId, Recogniser};
 use super::server::{Extension, List, Node, Relation, Shape};
 use super::{helpers, lists, statistics};
 use crate::decide::bounds::{Bound, Decision, Fit, Helper, Side, Value, decide};
@@ -23,8 +23,6 @@ pub struct Deriver<'p> {
     shares: HashMap<Node<'p>, f64>,
     /// The conditions, and the parts of ORs, that gave no bound.
     others: Vec<Node<'p>>,
-    /// The lists that are searched as a few ranges, because their times are not known yet.
-    pub unknown_lists: Vec<Node<'p>>,
     is_estimating: bool,
 }
 
@@ -32,6 +30,8 @@ pub struct Deriver<'p> {
 pub struct Derived<'p> {
     pub conditions: Vec<Node<'p>>,
     pub fit: Fit,
+    /// Whether `guesses` applies to it.
+    pub is_guess: bool,
 }
 
 impl<'p> Deriver<'p> {
@@ -41,9 +41,9 @@ impl<'p> Deriver<'p> {
 
     /// Makes no estimate, and so can be used before the planner has registered the table.
     pub fn for_pruning(table: Relation<'p>) -> Self {
-        let (bounds, shares, others, unknown_lists) = Default::default();
+        let (bounds, shares, others) = Default::default();
         let recogniser = Recogniser(table);
-        Self { recogniser, bounds, shares, others, unknown_lists, is_estimating: false }
+        Self { recogniser, bounds, shares, others, is_estimating: false }
     }
 
     /// Whether these bounds may help to prove any of the other conditions that have been seen, or a
@@ -85,10 +85,11 @@ impl<'p> Deriver<'p> {
             self.others.extend(derived.is_none().then_some(written));
             return derived;
         };
-        let mut fit = None;
+        let (mut fit, mut is_guess) = (None, false);
         let mut derive_part = |part| match self.derive(part) {
             Some(derived) => {
                 fit = fit.max(Some(derived.fit));
+                is_guess |= derived.is_guess;
                 derived.conditions
             }
             None => vec![part],
@@ -98,7 +99,7 @@ impl<'p> Deriver<'p> {
             _ => derive_part(arm),
         };
         let arms: Vec<_> = arms.iter().map(arm).collect();
-        fit.map(|fit| Derived { conditions: vec![any_of(&arms)], fit })
+        fit.map(|fit| Derived { conditions: vec![any_of(&arms)], fit, is_guess })
     }
 
     fn comparison(&mut self, written: Node<'p>) -> Option<Derived<'p>> {
@@ -108,30 +109,61 @@ impl<'p> Deriver<'p> {
         let arm = |arm: &Vec<_>| arm.iter().map(|bound| self.bound(of_id.column, bound)).collect();
         let mut arms: Vec<Vec<Node>> = arms.iter().map(arm).collect::<Option<_>>()?;
         self.bounds.extend(arms.iter().flatten());
-        match test {
-            _ if !self.is_estimating => {}
+        let is_guess = self.is_estimating && self.estimate(written, &of_id, &test, &arms, fit);
+        let conditions = if arms.len() == 1 { arms.remove(0) } else { vec![any_of(&arms)] };
+        Some(Derived { conditions, fit, is_guess })
+    }
+
+    /// For a list with several arms, the bounds of one range around them all.
+    pub fn hull(&self, written: Node<'p>) -> Option<Vec<Node<'p>>> {
+        matches!(written.shape(), Shape::AnyOf { .. }).then_some(())?;
+        let (of_id, test) = self.recogniser.condition(written)?;
+        let decision = decide(&of_id.subject, &test, || lists::room(self.recogniser.0))?;
+        (decision.arms.len() > 1).then_some(())?;
+        decision.hull().iter().map(|bound| self.bound(of_id.column, bound)).collect()
+    }
+
+    /// Notes the shares that the planner would misjudge. Returns whether the bounds are a guess.
+    fn estimate(
+        &mut self,
+        written: Node<'p>,
+        of_id: &OfId<'p>,
+        test: &Test<Node<'p>>,
+        arms: &[Vec<Node<'p>>],
+        fit: Fit,
+    ) -> bool {
+        let table = self.recogniser.0;
+        let is_unknown = |value| !table.planner.estimate(value).is_constant();
+        match *test {
             // The planner would count every time of the list in every partition.
-            Test::Among(times) if fit == Fit::Loose => {
-                let share = statistics::share_of_seconds(table, of_id.column, 1);
-                self.shares
-                    .extend(share.map(|one| (written, (one * times.count() as f64).min(1.0))));
+            Test::Among(ref times) if fit == Fit::Loose => {
+                let one = statistics::share_of_seconds(table, of_id.column, 1);
+                self.shares.extend(one.map(|one| (written, (one * times.count() as f64).min(1.0))));
+                false
             }
             // Two unknown limits look like any range, whatever an equality really selects.
             Test::Compare(Comparison::Equal, Operand(value, _))
             | Test::AnyOf { array: Operand(value, _), .. }
-                if !table.planner.estimate(value).is_constant() =>
+                if is_unknown(value) =>
             {
-                let share = statistics::share_of_one_result(table, &of_id)
+                let share = statistics::share_of_one_result(table, of_id)
                     .unwrap_or_else(|| table.selectivity(written) / arms.len() as f64);
-                for arm in &arms {
+                for arm in arms {
                     self.shares.extend(arm.iter().copied().zip(once(share).chain(repeat(1.0))));
                 }
-                self.unknown_lists.extend((fit == Fit::Loose).then_some(value));
+                // Its ranges cost as little as ten times, and would win over every plan for a list.
+                if fit == Fit::Loose {
+                    table.planner.prefer_to_know(value);
+                }
+                fit == Fit::Loose
             }
-            _ => {}
+            Test::Compare(..) | Test::Row { .. } if of_id.subject.is_bare() => false,
+            Test::Compare(..) | Test::Row { .. } | Test::Within(_) => {
+                let limit = |bound: &Node<'p>| bound.call()?.1.get(1);
+                arms.iter().flatten().filter_map(limit).any(is_unknown)
+            }
+            _ => false,
         }
-        let conditions = if arms.len() == 1 { arms.remove(0) } else { vec![any_of(&arms)] };
-        Some(Derived { conditions, fit })
     }
 
     fn bound(&self, column: IdColumn<'p>, bound: &Bound<Node<'p>>) -> Option<Node<'p>> {

@@ -8,14 +8,15 @@
 //! - Decide: `crate::decide` says which bounds on the id follow, and `derive` writes them as
 //!   expressions that call `helpers`.
 //! - Apply: `paths` offers index scans for the bounds and `order` for the time's order, `partitions`
-//!   prunes by the bounds, and `statistics` and `estimate` count rows. `lists` limits what a list of
-//!   times may cost.
+//!   prunes by the bounds, and `statistics` and `estimate` count rows. `lists` and `guesses` keep
+//!   the bounds from costing more than they save.
 //! - `server` has the handles on PostgreSQL's structures.
 
 #![deny(unsafe_code)]
 
 mod derive;
 mod estimate;
+mod guesses;
 mod helpers;
 mod lists;
 mod order;

@@ -17,7 +17,7 @@ pub fn offer<'p>(table: Relation<'p>, substitution: &Substitution<'p>, restricti
         if orders.is_empty() {
             continue;
         }
-        let trial = index.trial_for_order(substitution.apply(index.restrictions().iter()));
+        let trial = index.trial_for_order(substitution.for_order(index.restrictions()));
         let no_joins = List::of(&[]);
         for path in
             table.supposing(restrictions, no_joins, || table.try_indexes([trial].into_iter()))

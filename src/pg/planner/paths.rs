@@ -4,9 +4,10 @@
 //! second time. Those that search for a bound are offered beside the ones it had. Once offered, a
 //! path checks the written conditions again, so a scan that uses no bound never computes one.
 
+use super::guesses::{self, Allowed};
+use super::order;
 use super::server::{Index, List, Node, Path, Relation, Shape};
 use super::substitution::Substitution;
-use super::{lists, order};
 use crate::decide::bounds::Fit;
 
 pub fn offer(table: Relation) {
@@ -40,7 +41,7 @@ pub fn offer(table: Relation) {
     let is_null_test = |one: Node| matches!(one.clause().shape(), Shape::IsNull(_, false));
     let is_idle =
         rows.is_some_and(|rows| rows >= table.all_rows()) && restrictions.iter().all(is_null_test);
-    offer_searches(table, &mut substitution, restrictions, is_restricted && !is_idle, &proved);
+    offer_searches(table, &mut substitution, is_restricted && !is_idle, &proved);
     order::offer(table, &substitution, restrictions);
     if let Some(measured) = measured {
         table.supposing(measured, joins, || table.estimate_fed_paths());
@@ -78,7 +79,6 @@ fn prove_predicates<'p>(
 fn offer_searches<'p>(
     table: Relation<'p>,
     substitution: &mut Substitution<'p>,
-    restrictions: List<'p>,
     is_restricted: bool,
     proved: &[Index<'p>],
 ) {
@@ -93,19 +93,29 @@ fn offer_searches<'p>(
     if !is_restricted && !is_joined && proved.is_empty() {
         return;
     }
-    let joins = substitution.apply(table.join_conditions().iter().chain(equalities));
-    let unknown_lists = &substitution.deriver.unknown_lists;
-    let trials = table
-        .indexes()
-        .filter(|&index| unknown_lists.iter().all(|&list| lists::may_search(table, index, list)))
-        .map(|index| index.trial(substitution.apply(index.restrictions().iter())));
+    let try_indexes = |only: Option<Index<'p>>, with_guesses| {
+        let apply = |written: List<'p>| substitution.apply_with(written.iter(), with_guesses);
+        let joins = table.join_conditions().iter().chain(equalities.iter().copied()).collect();
+        let indexes = table.indexes().filter(|&index| only.is_none_or(|only| only.is(index)));
+        let trials: Vec<_> =
+            indexes.map(|index| index.trial(apply(index.restrictions()))).collect();
+        table.supposing(apply(table.restrictions()), apply(joins), || {
+            table.try_indexes(trials.into_iter())
+        })
+    };
+    let mut paths = match substitution.has_guesses().then(|| guesses::allowed(table)) {
+        None | Some(Allowed::Anywhere) => try_indexes(None, true),
+        Some(Allowed::OnlyIn(index)) => {
+            [try_indexes(None, false), try_indexes(Some(index), true)].concat()
+        }
+        Some(Allowed::Nowhere) => try_indexes(None, false),
+    };
     let is_new = |path: &Path<'p>| {
         path.searches().any(|(index, mut conditions)| {
             proved.iter().any(|known| known.is(index))
                 || conditions.any(|condition| substitution.deriver.is_bound(condition))
         })
     };
-    let mut paths = table.supposing(restrictions, joins, || table.try_indexes(trials));
     // Chosen before any is credited, because a scan can also be part of a bitmap.
     paths.retain(is_new);
     paths.iter().for_each(|&path| substitution.credit(path));

@@ -13,12 +13,14 @@ pub struct Substitution<'p> {
     sources: HashMap<Node<'p>, Node<'p>>,
     /// The written conditions that may select far fewer rows than their bounds.
     loose: HashSet<Node<'p>>,
+    /// The written conditions that `guesses` applies to.
+    guessed: HashSet<Node<'p>>,
 }
 
 impl<'p> Substitution<'p> {
     pub fn new(table: Relation<'p>) -> Self {
-        let (substitutes, sources, loose) = Default::default();
-        Self { deriver: Deriver::new(table), substitutes, sources, loose }
+        let (substitutes, sources, loose, guessed) = Default::default();
+        Self { deriver: Deriver::new(table), substitutes, sources, loose, guessed }
     }
 
     /// Finds a substitute for a written condition, and returns whether there is one.
@@ -27,6 +29,7 @@ impl<'p> Substitution<'p> {
         let restriction = |condition| self.restriction(condition, written);
         let mut substitute: Vec<_> = derived.conditions.into_iter().map(restriction).collect();
         self.loose.extend((derived.fit == Fit::Loose).then_some(written));
+        self.guessed.extend(derived.is_guess.then_some(written));
         if derived.fit == Fit::Exact {
             self.sources.extend(substitute.iter().map(|&bound| (bound, written)));
         } else {
@@ -42,7 +45,32 @@ impl<'p> Substitution<'p> {
     }
 
     pub fn apply(&self, written: impl Iterator<Item = Node<'p>>) -> List<'p> {
-        written.flat_map(|one| self.substitute(one)).collect()
+        self.apply_with(written, true)
+    }
+
+    pub fn has_guesses(&self) -> bool {
+        !self.guessed.is_empty()
+    }
+
+    /// As `apply`, but with the bounds that are guesses only if they are allowed.
+    pub fn apply_with(&self, written: impl Iterator<Item = Node<'p>>, guesses: bool) -> List<'p> {
+        let is_refused = |one| !guesses && self.guessed.contains(&one);
+        written
+            .flat_map(|one| if is_refused(one) { vec![one] } else { self.substitute(one) })
+            .collect()
+    }
+
+    /// As `apply`, but for a plain index scan, which cannot search for the arms of a list: it gets
+    /// the range around them too. That is taken to hold every row, as it may.
+    pub fn for_order(&self, written: List<'p>) -> List<'p> {
+        let hull = |one: Node<'p>| {
+            self.deriver.hull(one.clause()).into_iter().flatten().map(move |bound| {
+                let restriction = self.restriction(bound, one);
+                restriction.cache_selectivity(1.0);
+                restriction
+            })
+        };
+        self.apply(written.iter()).iter().chain(written.iter().flat_map(hull)).collect()
     }
 
     /// As `apply`, but only where the bounds tell how many rows there are.

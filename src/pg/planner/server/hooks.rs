@@ -83,6 +83,7 @@ pub fn note_use(request: Node, support: &Call) {
             none,
         )));
         if !has_work(Planner::new(root)) {
+            super::plan_cache::watch_plans();
             pg_sys::record_plan_function_dependency(root, function);
         }
     }

@@ -17,6 +17,7 @@ mod memo;
 mod merge;
 mod node;
 mod path;
+mod plan_cache;
 mod planner;
 mod relation;
 mod restriction;

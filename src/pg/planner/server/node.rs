@@ -74,6 +74,7 @@ tagged! {
     MergeAppendPath = T_MergeAppendPath,
     NullTest = T_NullTest,
     OpExpr = T_OpExpr,
+    Param = T_Param,
     ParamPathInfo = T_ParamPathInfo,
     PathKey = T_PathKey,
     PlanInvalItem = T_PlanInvalItem,
@@ -191,17 +192,6 @@ impl<'p> Node<'p> {
     pub fn is_fixed(self) -> bool {
         // SAFETY: it reads a live expression.
         self.is_constant() || unsafe { pg_sys::is_pseudo_constant_clause(self.0) }
-    }
-
-    /// For a value that this plan cannot know: whether it comes from the statement's parameters,
-    /// and the server is free to plan the statement again for each of their values.
-    pub fn is_known_to_custom_plans(self) -> bool {
-        let forced = pg_sys::PlanCacheMode::PLAN_CACHE_MODE_FORCE_GENERIC_PLAN as i32;
-        // SAFETY: it reads a setting, and finds the results of subqueries in a live expression.
-        self.is_fixed()
-            && unsafe {
-                pg_sys::plan_cache_mode != forced && pg_sys::pull_paramids(self.0.cast()).is_null()
-            }
     }
 
     /// Whether it may be copied, and evaluated more or less often than written.

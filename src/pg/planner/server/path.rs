@@ -16,6 +16,14 @@ pub struct Path<'p> {
     is_parallel: bool,
 }
 
+pub struct Search<'p> {
+    pub index: Index<'p>,
+    /// Whether it runs in a nested loop, for the rows of another table.
+    pub is_fed: bool,
+    /// Of the table's rows, in all its loops.
+    pub share: f64,
+}
+
 /// A copy of an index, to be tried with other restrictions.
 pub struct Trial<'p>(Node<'p>);
 
@@ -37,13 +45,22 @@ impl<'p> Index<'p> {
 }
 
 impl<'p> Relation<'p> {
-    /// The indexes through which its paths read only a part of it, and whether a join feeds each.
-    pub fn searched_indexes(self) -> impl Iterator<Item = (Index<'p>, bool)> {
+    /// The index scans in the paths that it has so far.
+    pub fn own_searches(self) -> impl Iterator<Item = Search<'p>> {
         let paths = List::new(self.info().pathlist).iter().flat_map(tree);
-        paths.filter_map(Node::read::<IndexPath>).filter_map(|scan| {
-            let index = Index::new(scan.indexinfo);
-            let is_narrow = !scan.indexclauses.is_null() || index.predicate().len() > 0;
-            is_narrow.then_some((index, !scan.path.param_info.is_null()))
+        paths.filter_map(Node::read::<IndexPath>).map(move |scan| {
+            // SAFETY: the parameters and the sets of tables belong to the planner.
+            let feeds = |table: &Self| unsafe {
+                let feed = scan.path.param_info.as_ref();
+                feed.is_some_and(|feed| {
+                    pg_sys::bms_overlap(feed.ppi_req_outer, table.info().relids)
+                })
+            };
+            // The planner too expects a loop for each row of the smallest table that feeds it.
+            let feeding = self.planner.relations().filter(feeds);
+            let loops = feeding.map(|table| table.info().rows).reduce(f64::min);
+            let share = scan.indexselectivity * loops.unwrap_or(1.0);
+            Search { index: Index::new(scan.indexinfo), is_fed: loops.is_some(), share }
         })
     }
 

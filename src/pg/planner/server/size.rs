@@ -14,10 +14,12 @@ impl Relation<'_> {
         self.info().tuples
     }
 
-    /// `None` for the parent of partitions or children.
-    pub fn pages(self) -> Option<usize> {
-        // SAFETY: the entry belongs to the planner.
-        (!unsafe { (*self.entry()).inh }).then_some(self.info().pages as usize)
+    /// Of its cheapest path that no join feeds. `None` unless it has rows of its own.
+    pub fn cost(self) -> Option<f64> {
+        // SAFETY: the paths belong to the planner.
+        let paths = self.is_scanned().then(|| self.all_paths().map(|path| unsafe { *path }))?;
+        let whole = paths.filter(|path| path.param_info.is_null() && !path.parallel_aware);
+        whole.map(|path| path.total_cost).reduce(f64::min)
     }
 
     pub fn estimate_rows(self) -> f64 {

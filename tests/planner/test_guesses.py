@@ -1,0 +1,71 @@
+"""Bounds of unknown width narrow the planner's own plan, but never displace it."""
+
+import pytest
+
+from tests.planner.orders import scattered
+from tests.planner.plans import assert_reads_only, reading
+
+T = "objectid_timestamp(o.id)"
+CUSTOMER_ORDERS = 351
+# A condition on `$1`, its type, a value, and the orders that it selects: all, and customer 0's.
+GUESSES = [
+    (f"{T} = ANY ($1)", "timestamptz[]", scattered(4, step=500), 4, 4),
+    (f"{T}::date BETWEEN $1 AND $1 + 1", "date", "'2025-01-01'", 960, 2),
+    (f"{T} <@ $1", "tstzrange", "'[2025-01-01,2025-01-03)'", 960, 2),
+    (f"({T} AT TIME ZONE $1)::date BETWEEN '2025-01-01' AND '2025-01-02'", "text", "'UTC'", 960, 2),
+]
+
+
+@pytest.fixture(params=GUESSES, ids=["list", "days", "range", "zone"])
+def guess(request, busy):
+    """Prepares a query around the condition. Gives its EXECUTE, and the two counts of rows."""
+    condition, sql_type, value, *rows = request.param
+
+    def prepare(query):
+        busy.execute("SET plan_cache_mode = force_generic_plan")
+        busy.execute(f"PREPARE q ({sql_type}) AS {query.format(condition)}")
+        return f"EXECUTE q ({value})", *rows
+
+    return prepare
+
+
+@pytest.mark.parametrize("order", ["", "ORDER BY id"])
+def test_in_place_of_a_whole_scan(busy, guess, order):
+    query, rows, _ = guess(f"SELECT * FROM orders o WHERE {{}} {order}")
+    assert_reads_only(busy, query, rows)
+
+
+def test_not_in_place_of_another_index(busy, guess):
+    busy.execute("CREATE INDEX by_customer ON orders (customer)")
+    query, *_ = guess("SELECT * FROM orders o WHERE {} AND customer = 0")
+    found = reading(busy, query)
+    assert (found.indexes, found.rows) == ({"by_customer"}, CUSTOMER_ORDERS)
+
+
+def test_within_a_search_of_the_same_index(busy, guess):
+    busy.execute("CREATE INDEX by_customer ON orders (customer, id)")
+    query, _, rows = guess("SELECT * FROM orders o WHERE {} AND customer = 0")
+    assert assert_reads_only(busy, query, rows).indexes == {"by_customer"}
+
+
+def test_not_in_place_of_a_nested_loop(busy, guess):
+    busy.execute("CREATE TABLE paid AS SELECT id FROM orders WHERE customer = 0; ANALYZE paid")
+    query, *_ = guess("SELECT * FROM paid JOIN orders o USING (id) WHERE {}")
+    assert reading(busy, query).rows == 2 * CUSTOMER_ORDERS
+
+
+def test_under_a_join_that_would_read_every_row(busy, guess):
+    busy.execute("""
+        CREATE TABLE customers AS SELECT generate_series(0, 499) AS customer; ANALYZE customers;
+        CREATE INDEX ON orders (customer)
+    """)
+    query, rows, _ = guess("SELECT * FROM customers JOIN orders o USING (customer) WHERE {}")
+    assert reading(busy, query).rows == rows + 500
+
+
+def test_other_bounds_are_kept(busy, guess):
+    busy.execute("CREATE INDEX ON orders (customer)")
+    query, *_ = guess(
+        f"SELECT * FROM orders o WHERE {{}} AND customer < 20 AND {T} < '2025-01-01 01:00'"
+    )
+    assert reading(busy, query).rows == 20

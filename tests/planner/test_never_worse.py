@@ -5,6 +5,7 @@ The tables are large enough for a wrong plan to show, and the planner's costs ar
 
 import random
 from datetime import datetime, timedelta
+from itertools import cycle, islice
 
 import psycopg
 import pytest
@@ -104,7 +105,7 @@ def year(connect, new_database):
         yield db
 
 
-def random_query(rng):
+def random_query(rng, shape):
     def instant():
         return f"timestamptz '2025-01-01 UTC' + {rng.randrange(ROWS // 3)} * interval '25 minutes'"
 
@@ -138,7 +139,7 @@ def random_query(rng):
     # An instant always has rows: without any, a join is cheap by luck if it starts on that side.
     known_instant = datetime(2025, 1, 1) + rng.randrange(ROWS // 3) * timedelta(minutes=25)
     period = rng.choice(PERIODS)
-    query = rng.choice(SHAPES).format(
+    query = shape.format(
         o=rng.choice(ORDERS),
         p=rng.choice(ORDERS),
         e=rng.choice(EVENTS),
@@ -178,7 +179,7 @@ def is_worse(on, off):
 @pytest.mark.parametrize("seed", seeds(3))
 def test_no_plan_reads_materially_more(year, seed):
     rng = random.Random(seed)
-    queries = [random_query(rng) for _ in range(QUERIES_PER_SEED)]
+    queries = [random_query(rng, shape) for shape in islice(cycle(SHAPES), QUERIES_PER_SEED)]
     found = [(query, effort(year, query, "off"), effort(year, query, "on")) for query in queries]
     worse = [f"{on} for {off}: {query}" for query, off, on in found if is_worse(on, off)]
     assert not worse, "\n".join(worse)

@@ -34,7 +34,9 @@ pub fn offer(table: Relation) {
     // Now, because an estimate that is first made in a trial cannot probe the real indexes.
     let rows = measured.map(|measured| table.supposing(measured, joins, || table.estimate_rows()));
     // Before the trials too, because each index scan of a bitmap is charged for all these rows.
-    rows.into_iter().for_each(|rows| table.set_rows(rows));
+    if let Some(rows) = rows {
+        table.set_rows(rows);
+    }
 
     let proved = prove_predicates(table, &mut substitution, restrictions, is_restricted);
     // `min` and `max` bring a null test, which is worth no search if every row passes it.

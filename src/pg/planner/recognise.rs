@@ -71,6 +71,7 @@ impl<'p> Recogniser<'p> {
                 comparison(&of_id.subject, operator, collation)
                     .filter(|&c| c == Comparison::Equal)?;
                 if of_id.subject.is_bare()
+                    && array.is_constant()
                     && let Some(times) = array.constant_times(lists::ids_in(self.0, of_id.column))
                 {
                     return Some((of_id, Test::Among(times)));

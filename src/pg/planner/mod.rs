@@ -9,7 +9,7 @@
 //!   expressions that call `helpers`.
 //! - Apply: `paths` offers index scans for the bounds and `order` for the time's order, `partitions`
 //!   prunes by the bounds, and `statistics` and `estimate` count rows. `lists` and `guesses` keep
-//!   the bounds from costing more than they save.
+//!   the bounds from costing more than they save, and `indexes` the trials.
 //! - `server` has the handles on PostgreSQL's structures.
 
 #![deny(unsafe_code)]
@@ -18,6 +18,7 @@ mod derive;
 mod estimate;
 mod guesses;
 mod helpers;
+mod indexes;
 mod lists;
 mod order;
 mod partitions;

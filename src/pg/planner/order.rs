@@ -3,16 +3,21 @@
 //! An index on `(a, id, b)` is sorted by `(a, T, id, b)` too. It is not sorted by `(a, T, b)`:
 //! one second has many ids. And no step around `T` keeps the order, because local clocks go back.
 
-use super::server::{List, Node, Relation, Shape, SortColumn};
+use super::server::{Index, List, Node, Relation, Shape, SortColumn};
 use super::statistics::time_of;
 use super::substitution::Substitution;
 use crate::pg::compat;
 
-pub fn offer<'p>(table: Relation<'p>, substitution: &Substitution<'p>, restrictions: List<'p>) {
+pub fn offer<'p>(
+    table: Relation<'p>,
+    indexes: &[Index<'p>],
+    substitution: &Substitution<'p>,
+    restrictions: List<'p>,
+) {
     if table.stand_in().is_none() || !table.could_use_order() || could_lose_rows(table) {
         return;
     }
-    for index in table.indexes().filter(|index| index.is_usable()) {
+    for index in indexes.iter().filter(|index| index.is_usable()) {
         let orders = orders_by_time(table, &index.sort_columns());
         if orders.is_empty() {
             continue;

@@ -5,9 +5,9 @@
 //! path checks the written conditions again, so a scan that uses no bound never computes one.
 
 use super::guesses::{self, Allowed};
-use super::order;
 use super::server::{Index, List, Node, Path, Relation, Shape};
 use super::substitution::Substitution;
+use super::{indexes, order};
 use crate::decide::bounds::Fit;
 
 pub fn offer(table: Relation) {
@@ -43,8 +43,9 @@ pub fn offer(table: Relation) {
     let is_null_test = |one: Node| matches!(one.clause().shape(), Shape::IsNull(_, false));
     let is_idle =
         rows.is_some_and(|rows| rows >= table.all_rows()) && restrictions.iter().all(is_null_test);
-    offer_searches(table, &mut substitution, is_restricted && !is_idle, &proved);
-    order::offer(table, &substitution, restrictions);
+    let indexes = indexes::worth_trying(table);
+    offer_searches(table, &indexes, &mut substitution, is_restricted && !is_idle, &proved);
+    order::offer(table, &indexes, &substitution, restrictions);
     if let Some(measured) = measured {
         table.supposing(measured, joins, || table.estimate_fed_paths());
     }
@@ -80,6 +81,7 @@ fn prove_predicates<'p>(
 
 fn offer_searches<'p>(
     table: Relation<'p>,
+    indexes: &[Index<'p>],
     substitution: &mut Substitution<'p>,
     is_restricted: bool,
     proved: &[Index<'p>],
@@ -98,7 +100,7 @@ fn offer_searches<'p>(
     let try_indexes = |only: Option<Index<'p>>, with_guesses| {
         let apply = |written: List<'p>| substitution.apply_with(written.iter(), with_guesses);
         let joins = table.join_conditions().iter().chain(equalities.iter().copied()).collect();
-        let indexes = table.indexes().filter(|&index| only.is_none_or(|only| only.is(index)));
+        let indexes = indexes.iter().filter(|&&index| only.is_none_or(|only| only.is(index)));
         let trials: Vec<_> =
             indexes.map(|index| index.trial(apply(index.restrictions()))).collect();
         table.supposing(apply(table.restrictions()), apply(joins), || {

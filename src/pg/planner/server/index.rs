@@ -53,9 +53,17 @@ impl<'p> Index<'p> {
     }
 
     pub fn keys(self) -> impl Iterator<Item = Node<'p>> {
-        let IndexOptInfo { indextlist, nkeycolumns, .. } = self.info();
-        let entries = List::new(indextlist).iter().take(nkeycolumns as usize);
+        self.columns().take(self.info().nkeycolumns as usize)
+    }
+
+    /// The keys, and then those of `INCLUDE`.
+    pub fn columns(self) -> impl Iterator<Item = Node<'p>> {
+        let entries = List::new(self.info().indextlist).iter();
         entries.filter_map(Node::read::<pg_sys::TargetEntry>).map(|entry| Node::new(entry.expr))
+    }
+
+    pub fn is_ordered(self) -> bool {
+        !self.info().sortopfamily.is_null()
     }
 
     /// Empty if the index has no order.
@@ -72,11 +80,7 @@ impl<'p> Index<'p> {
                 has_nulls_first: *index.nulls_first.add(position),
             }
         };
-        if index.sortopfamily.is_null() {
-            Vec::new()
-        } else {
-            self.keys().enumerate().map(column).collect()
-        }
+        if self.is_ordered() { self.keys().enumerate().map(column).collect() } else { Vec::new() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Index paths that the planner makes on trial, for conditions or an order that it would not try.
 
 use super::{Index, List, Node, Relation};
-use crate::pg::backend::{allocated, check_stack_depth};
+use crate::pg::backend::allocated;
 use crate::pg::compat;
 use pgrx::pg_sys::{self, IndexClause, IndexOptInfo, IndexPath, ScanDirection};
 use std::collections::HashMap;
@@ -215,13 +215,13 @@ fn clauses(scan: IndexPath) -> impl Iterator<Item = IndexClause> {
 
 /// The path, and those that make its bitmap.
 fn tree(path: Node) -> Vec<Node> {
-    check_stack_depth();
-    let mut paths = vec![path];
-    if let Some(heap) = path.read::<pg_sys::BitmapHeapPath>() {
-        paths.extend(tree(Node::new(heap.bitmapqual)));
+    let (mut paths, mut next) = (vec![path], 0);
+    while let Some(&path) = paths.get(next) {
+        paths.extend(path.read::<pg_sys::BitmapHeapPath>().map(|heap| Node::new(heap.bitmapqual)));
+        let all = path.read::<pg_sys::BitmapAndPath>().map(|all| all.bitmapquals);
+        let any = path.read::<pg_sys::BitmapOrPath>().map(|any| any.bitmapquals);
+        paths.extend(List::new(all.or(any).unwrap_or_default()).iter());
+        next += 1;
     }
-    let all = path.read::<pg_sys::BitmapAndPath>().map(|all| all.bitmapquals);
-    let any = path.read::<pg_sys::BitmapOrPath>().map(|any| any.bitmapquals);
-    paths.extend(List::new(all.or(any).unwrap_or_default()).iter().flat_map(tree));
     paths
 }

@@ -73,6 +73,23 @@ impl<'p> Relation<'p> {
         unsafe { pg_sys::pull_varnos(self.planner.0, expression.0) }
     }
 
+    /// Whether the query names any of those columns of it. An expression is taken to be named.
+    pub fn may_read_any(self, mut columns: impl Iterator<Item = Node<'p>>) -> bool {
+        let mut named = std::ptr::null_mut();
+        // SAFETY: every relation has a target, which also holds the columns that its joins need.
+        unsafe {
+            let target = Node::new((*self.info().reltarget).exprs);
+            for user in self.restrictions().iter().map(Node::clause).chain([target]) {
+                pg_sys::pull_varattnos(user.0, self.position(), &mut named);
+            }
+            columns.any(|column| {
+                let member =
+                    |number| i32::from(number) - pg_sys::FirstLowInvalidHeapAttributeNumber;
+                column.column().is_none_or(|(_, n)| pg_sys::bms_is_member(member(n), named))
+            })
+        }
+    }
+
     /// The conditions on this relation alone.
     pub fn restrictions(self) -> List<'p> {
         List::new(self.info().baserestrictinfo)

@@ -51,7 +51,8 @@ def test_within_a_search_of_the_same_index(busy, guess):
 def test_not_in_place_of_a_nested_loop(busy, guess):
     busy.execute("CREATE TABLE paid AS SELECT id FROM orders WHERE customer = 0; ANALYZE paid")
     query, *_ = guess("SELECT * FROM paid JOIN orders o USING (id) WHERE {}")
-    assert reading(busy, query).rows == 2 * CUSTOMER_ORDERS
+    # EXPLAIN rounds the rows of each loop.
+    assert reading(busy, query).rows == pytest.approx(2 * CUSTOMER_ORDERS, rel=0.01)
 
 
 def test_under_a_join_that_would_read_every_row(busy, guess):

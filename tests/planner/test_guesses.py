@@ -3,7 +3,7 @@
 import pytest
 
 from tests.planner.orders import scattered
-from tests.planner.plans import assert_reads_only, reading
+from tests.planner.plans import assert_reads_only, nodes, plan, reading
 
 T = "objectid_timestamp(o.id)"
 CUSTOMER_ORDERS = 351
@@ -35,9 +35,10 @@ def test_in_place_of_a_whole_scan(busy, guess, order):
     assert_reads_only(busy, query, rows)
 
 
-def test_not_in_place_of_another_index(busy, guess):
+@pytest.mark.parametrize("order", ["", f"ORDER BY {T}"])
+def test_not_in_place_of_another_index(busy, guess, order):
     busy.execute("CREATE INDEX by_customer ON orders (customer)")
-    query, *_ = guess("SELECT * FROM orders o WHERE {} AND customer = 0")
+    query, *_ = guess(f"SELECT * FROM orders o WHERE {{}} AND customer = 0 {order}")
     found = reading(busy, query)
     assert (found.indexes, found.rows) == ({"by_customer"}, CUSTOMER_ORDERS)
 
@@ -70,3 +71,42 @@ def test_other_bounds_are_kept(busy, guess):
         f"SELECT * FROM orders o WHERE {{}} AND customer < 20 AND {T} < '2025-01-01 01:00'"
     )
     assert reading(busy, query).rows == 20
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * FROM orders o WHERE {} ORDER BY customer LIMIT 1",
+        "SELECT DISTINCT customer FROM orders o WHERE {} LIMIT 1",
+        "SELECT min(customer) FROM orders o WHERE {}",
+        "SELECT * FROM customers JOIN orders o USING (customer) WHERE {} ORDER BY name LIMIT 1",
+    ],
+)
+def test_not_in_place_of_a_scan_that_stops_early(busy, guess, query):
+    busy.execute("""
+        CREATE TABLE customers AS SELECT n AS customer, n AS name FROM generate_series(0, 499) n;
+        CREATE INDEX ON customers (name); ANALYZE customers;
+        CREATE INDEX ON orders (customer)
+    """)
+    query, *_ = guess(query)
+    assert "orders_pkey" not in reading(busy, query).indexes
+
+
+def test_a_scan_of_the_key_that_stops_early_keeps_its_order(busy, guess):
+    query, *_ = guess("SELECT * FROM orders o WHERE {} ORDER BY id LIMIT 1")
+    assert [node["Node Type"] for node in nodes(plan(busy, query))] == ["Limit", "Index Scan"]
+
+
+def test_under_a_limit_that_needs_every_group(busy, guess):
+    busy.execute("CREATE INDEX ON orders (customer)")
+    query, rows, _ = guess(
+        "SELECT customer, count(*) FROM orders o WHERE {} GROUP BY 1 ORDER BY 2 DESC LIMIT 10"
+    )
+    assert reading(busy, query).rows == rows
+
+
+def test_an_ordered_scan_searches_for_them_even_beside_another_index(busy):
+    busy.execute("CREATE INDEX ON orders (customer); SET enable_sort = off")
+    days = f"{T}::date BETWEEN (SELECT date '2025-01-01') AND (SELECT date '2025-01-02')"
+    query = f"SELECT * FROM orders o WHERE {days} AND customer = 459 ORDER BY {T} DESC LIMIT 1"
+    assert_reads_only(busy, query, 1)

@@ -74,13 +74,31 @@ def test_a_prepared_statement_goes_on_planning_for_each_list(busy, table, query)
     assert busy.execute("SELECT generic_plans FROM pg_prepared_statements").fetchall() == [(0,)]
 
 
+def test_an_error_that_is_caught_while_planning_changes_nothing(busy):
+    busy.execute(f"""
+        CREATE FUNCTION seven() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$
+        BEGIN EXECUTE 'SELECT 1 / 0 FROM orders'; EXCEPTION WHEN division_by_zero THEN RETURN 7;
+        END $$;
+        PREPARE q (timestamptz[]) AS
+        SELECT * FROM (SELECT FROM orders WHERE {T} = ANY ($1) OFFSET 0) listed,
+                      (SELECT WHERE seven() = 7 OFFSET 0) other
+    """)
+    assert [busy.execute(f"EXECUTE q ({scattered(400)})").rowcount for _ in range(7)] == [400] * 7
+    assert busy.execute("SELECT generic_plans FROM pg_prepared_statements").fetchall() == [(0,)]
+
+
 @pytest.mark.parametrize(
-    "condition", [f"{T} = ($1::timestamptz[])[1]", f"{T} = ANY (ARRAY(SELECT unnest($1)))"]
+    "condition",
+    [
+        f"{T} = ($1::timestamptz[])[1]",
+        f"{T} = ANY (ARRAY(SELECT unnest($1)))",
+        f"{T} = ANY ($1) AND id = objectid_from_parts($1[1], 'abcde', 0)",
+    ],
 )
 def test_other_statements_still_get_a_generic_plan(busy, condition):
     busy.execute(f"PREPARE q (timestamptz[]) AS SELECT * FROM orders WHERE {condition}")
     for _ in range(7):
-        assert busy.execute(f"EXECUTE q ({scattered(1)})").rowcount == 1
+        assert busy.execute("EXECUTE q ('{2025-01-01}')").rowcount == 1
     assert busy.execute("SELECT generic_plans FROM pg_prepared_statements").fetchall() == [(2,)]
 
 

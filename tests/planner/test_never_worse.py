@@ -30,6 +30,9 @@ SHAPES = [
     "SELECT count(*) FROM {o} o WHERE {window} AND o.customer = {customer}",
     "SELECT count(*) FROM {o} o WHERE {unknown} AND o.customer = {customer}",
     "SELECT count(*) FROM by_customer o WHERE {unknown} AND o.customer = {customer}",
+    "SELECT * FROM by_customer o WHERE {unknown} AND o.customer = {customer} ORDER BY <o>",
+    "SELECT * FROM {o} o WHERE {unknown} ORDER BY o.n DESC LIMIT 10",
+    "SELECT max(o.n) FROM {o} o WHERE {unknown}",
     "SELECT count(*) FROM {o} o WHERE ({window}) OR o.customer = {customer}",
     "SELECT * FROM {o} o WHERE {window} ORDER BY <o> DESC LIMIT 20",
     "SELECT * FROM {o} o WHERE o.customer = {customer} ORDER BY <o> DESC LIMIT 5",
@@ -159,7 +162,7 @@ def random_query(rng, shape):
 
 
 def effort(db, query, setting):
-    """Rows fetched plus pairs that joins tried in vain, without and with the scans started."""
+    """Rows fetched, replayed from a cache or joined in vain; without and with the scans started."""
     db.execute(f"SET objectid.enable_time_bounds = {setting}")
     try:
         steps = list(nodes(plan(db, query, ", ANALYZE, TIMING OFF")))
@@ -167,7 +170,8 @@ def effort(db, query, setting):
         return float("inf"), float("inf")
     in_vain = (step.get("Rows Removed by Join Filter", 0) * step["Actual Loops"] for step in steps)
     starts = sum(scan["Actual Loops"] for scan in table_scans(steps))
-    rows = rows_read(steps) + sum(in_vain)
+    cached = (step.get("Cache Hits", 0) * step["Actual Rows"] for step in steps)
+    rows = rows_read(steps) + sum(in_vain) + sum(cached)
     return rows, rows + starts * ROWS_PER_START
 
 

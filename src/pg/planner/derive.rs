@@ -23,6 +23,8 @@ pub struct Deriver<'p> {
     shares: HashMap<Node<'p>, f64>,
     /// The conditions, and the parts of ORs, that gave no bound.
     others: Vec<Node<'p>>,
+    /// For a bound around the times of a list that is not known yet, that list.
+    pub unknown_lists: HashMap<Node<'p>, Node<'p>>,
     is_estimating: bool,
 }
 
@@ -30,7 +32,7 @@ pub struct Deriver<'p> {
 pub struct Derived<'p> {
     pub conditions: Vec<Node<'p>>,
     pub fit: Fit,
-    /// Whether `guesses` applies to it.
+    /// Whether the plan can only guess how wide the bounds are.
     pub is_guess: bool,
 }
 
@@ -41,9 +43,9 @@ impl<'p> Deriver<'p> {
 
     /// Makes no estimate, and so can be used before the planner has registered the table.
     pub fn for_pruning(table: Relation<'p>) -> Self {
-        let (bounds, shares, others) = Default::default();
+        let (bounds, shares, others, unknown_lists) = Default::default();
         let recogniser = Recogniser(table);
-        Self { recogniser, bounds, shares, others, is_estimating: false }
+        Self { recogniser, bounds, shares, others, unknown_lists, is_estimating: false }
     }
 
     /// Whether these bounds may help to prove any of the other conditions that have been seen, or a
@@ -151,9 +153,8 @@ impl<'p> Deriver<'p> {
                 for arm in arms {
                     self.shares.extend(arm.iter().copied().zip(once(share).chain(repeat(1.0))));
                 }
-                // Its ranges cost as little as ten times, and would win over every plan for a list.
                 if fit == Fit::Loose {
-                    table.planner.prefer_to_know(value);
+                    self.unknown_lists.extend(arms.iter().flatten().map(|&bound| (bound, value)));
                 }
                 fit == Fit::Loose
             }

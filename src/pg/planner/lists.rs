@@ -1,5 +1,6 @@
 //! What keeps a list of times from costing more than it saves.
 
+use super::derive::Deriver;
 use super::recognise::{IdColumn, Recogniser};
 use super::server::{Node, Relation, Shape};
 use crate::decide::list::Room;
@@ -9,6 +10,18 @@ pub fn room(table: Relation) -> Room {
     // Without an index, no scan would save anything.
     let to_beat = |cost| if Recogniser(table).has_id_index() { cost } else { 0.0 };
     Room::new(table.fellow_members(), table.cost().map(to_beat))
+}
+
+/// The ranges of an unknown list are costed as ten single times, though they may hold most rows. A
+/// generic plan that searches for them would so look cheaper than any plan for the real list.
+pub fn prefer_known<'p>(table: Relation<'p>, Deriver { unknown_lists, .. }: &Deriver<'p>) {
+    if unknown_lists.is_empty() {
+        return;
+    }
+    let searched = table.searches().flat_map(|search| search.conditions());
+    for &list in searched.filter_map(|bound| unknown_lists.get(&bound)) {
+        table.planner.prefer_to_know(list);
+    }
 }
 
 /// The ids that a partition can hold. It need plan no scan for the times of the others.

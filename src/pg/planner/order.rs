@@ -3,6 +3,7 @@
 //! An index on `(a, id, b)` is sorted by `(a, T, id, b)` too. It is not sorted by `(a, T, b)`:
 //! one second has many ids. And no step around `T` keeps the order, because local clocks go back.
 
+use super::guesses::Allowed;
 use super::server::{Index, List, Node, Relation, Shape, SortColumn};
 use super::statistics::time_of;
 use super::substitution::Substitution;
@@ -13,6 +14,7 @@ pub fn offer<'p>(
     indexes: &[Index<'p>],
     substitution: &Substitution<'p>,
     restrictions: List<'p>,
+    allowed: Allowed<'p>,
 ) {
     if table.stand_in().is_none() || !table.could_use_order() || could_lose_rows(table) {
         return;
@@ -22,7 +24,8 @@ pub fn offer<'p>(
         if orders.is_empty() {
             continue;
         }
-        let trial = index.trial_for_order(substitution.for_order(index.restrictions()));
+        let conditions = substitution.for_order(index.restrictions(), allowed.includes(*index));
+        let trial = index.trial_for_order(conditions);
         let no_joins = List::of(&[]);
         for path in
             table.supposing(restrictions, no_joins, || table.try_indexes([trial].into_iter()))

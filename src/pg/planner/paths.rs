@@ -4,10 +4,10 @@
 //! second time. Those that search for a bound are offered beside the ones it had. Once offered, a
 //! path checks the written conditions again, so a scan that uses no bound never computes one.
 
-use super::guesses::{self, Allowed};
+use super::guesses::Allowed;
 use super::server::{Index, List, Node, Path, Relation, Shape};
 use super::substitution::Substitution;
-use super::{indexes, order};
+use super::{indexes, lists, order};
 use crate::decide::bounds::Fit;
 
 pub fn offer(table: Relation) {
@@ -43,9 +43,9 @@ pub fn offer(table: Relation) {
     let is_null_test = |one: Node| matches!(one.clause().shape(), Shape::IsNull(_, false));
     let is_idle =
         rows.is_some_and(|rows| rows >= table.all_rows()) && restrictions.iter().all(is_null_test);
-    let indexes = indexes::worth_trying(table);
-    offer_searches(table, &indexes, &mut substitution, is_restricted && !is_idle, &proved);
-    order::offer(table, &indexes, &substitution, restrictions);
+    if !proved.is_empty() || (table.stand_in().is_some() && recogniser.has_id_index()) {
+        offer_scans(table, &mut substitution, restrictions, is_restricted && !is_idle, &proved);
+    }
     if let Some(measured) = measured {
         table.supposing(measured, joins, || table.estimate_fed_paths());
     }
@@ -79,41 +79,58 @@ fn prove_predicates<'p>(
     proved
 }
 
-fn offer_searches<'p>(
+fn offer_scans<'p>(
     table: Relation<'p>,
-    indexes: &[Index<'p>],
     substitution: &mut Substitution<'p>,
+    restrictions: List<'p>,
     is_restricted: bool,
     proved: &[Index<'p>],
 ) {
-    let recogniser = &substitution.deriver.recogniser;
-    if proved.is_empty() && (table.stand_in().is_none() || !recogniser.has_id_index()) {
-        return;
-    }
+    let recogniser = substitution.deriver.recogniser;
     let mut equalities = table.equalities(&|side| recogniser.subject(side).is_some());
     equalities.retain(|&equality| substitution.learn(equality));
     let is_joined =
         substitution.learn_all(table.join_conditions().iter()) || !equalities.is_empty();
-    if !is_restricted && !is_joined && proved.is_empty() {
-        return;
+
+    let indexes = indexes::worth_trying(table);
+    let allowed = if substitution.has_guesses() { Allowed::on(table) } else { Allowed::Anywhere };
+    if is_restricted || is_joined || !proved.is_empty() {
+        let joins = table.join_conditions().iter().chain(equalities).collect();
+        let paths = try_searches(table, &indexes, substitution, joins, allowed);
+        offer_searches(paths, substitution, proved);
+        lists::prefer_known(table, &substitution.deriver);
     }
-    let try_indexes = |only: Option<Index<'p>>, with_guesses| {
+    order::offer(table, &indexes, substitution, restrictions, allowed);
+}
+
+fn try_searches<'p>(
+    table: Relation<'p>,
+    indexes: &[Index<'p>],
+    substitution: &Substitution<'p>,
+    joins: List<'p>,
+    allowed: Allowed<'p>,
+) -> Vec<Path<'p>> {
+    let try_indexes = |indexes: &[Index<'p>], with_guesses| {
         let apply = |written: List<'p>| substitution.apply_with(written.iter(), with_guesses);
-        let joins = table.join_conditions().iter().chain(equalities.iter().copied()).collect();
-        let indexes = indexes.iter().filter(|&&index| only.is_none_or(|only| only.is(index)));
         let trials: Vec<_> =
-            indexes.map(|index| index.trial(apply(index.restrictions()))).collect();
+            indexes.iter().map(|index| index.trial(apply(index.restrictions()))).collect();
         table.supposing(apply(table.restrictions()), apply(joins), || {
             table.try_indexes(trials.into_iter())
         })
     };
-    let mut paths = match substitution.has_guesses().then(|| guesses::allowed(table)) {
-        None | Some(Allowed::Anywhere) => try_indexes(None, true),
-        Some(Allowed::OnlyIn(index)) => {
-            [try_indexes(None, false), try_indexes(Some(index), true)].concat()
-        }
-        Some(Allowed::Nowhere) => try_indexes(None, false),
-    };
+    let mut paths = try_indexes(indexes, matches!(allowed, Allowed::Anywhere));
+    if let Allowed::OnlyIn(index) | Allowed::OnlyInOrderOf(index) = allowed {
+        let is_allowed = |path: &Path| matches!(allowed, Allowed::OnlyIn(_)) || !path.is_bitmap();
+        paths.extend(try_indexes(&[index], true).into_iter().filter(is_allowed));
+    }
+    paths
+}
+
+fn offer_searches<'p>(
+    mut paths: Vec<Path<'p>>,
+    substitution: &Substitution<'p>,
+    proved: &[Index<'p>],
+) {
     let is_new = |path: &Path<'p>| {
         path.searches().any(|(index, mut conditions)| {
             proved.iter().any(|known| known.is(index))

@@ -13,7 +13,7 @@ pub struct Substitution<'p> {
     sources: HashMap<Node<'p>, Node<'p>>,
     /// The written conditions that may select far fewer rows than their bounds.
     loose: HashSet<Node<'p>>,
-    /// The written conditions that `guesses` applies to.
+    /// The written conditions whose bounds have a width that can only be guessed.
     guessed: HashSet<Node<'p>>,
 }
 
@@ -52,25 +52,38 @@ impl<'p> Substitution<'p> {
         !self.guessed.is_empty()
     }
 
-    /// As `apply`, but with the bounds that are guesses only if they are allowed.
-    pub fn apply_with(&self, written: impl Iterator<Item = Node<'p>>, guesses: bool) -> List<'p> {
-        let is_refused = |one| !guesses && self.guessed.contains(&one);
+    /// As `apply`, but the bounds whose width is a guess can be left out.
+    pub fn apply_with(
+        &self,
+        written: impl Iterator<Item = Node<'p>>,
+        with_guesses: bool,
+    ) -> List<'p> {
+        let is_refused = |one| self.is_refused(one, with_guesses);
         written
             .flat_map(|one| if is_refused(one) { vec![one] } else { self.substitute(one) })
             .collect()
     }
 
-    /// As `apply`, but for a plain index scan, which cannot search for the arms of a list: it gets
-    /// the range around them too. That is taken to hold every row, as it may.
-    pub fn for_order(&self, written: List<'p>) -> List<'p> {
-        let hull = |one: Node<'p>| {
-            self.deriver.hull(one.clause()).into_iter().flatten().map(move |bound| {
+    /// As `apply_with`, for a scan that is offered for its order. It also gets the bounds that were
+    /// left out, and the range around a list, whose arms only a bitmap can search. These may span
+    /// the table, so their selectivity is 1: they can shorten the scan, but not make it look cheap.
+    pub fn for_order(&self, written: List<'p>, with_guesses: bool) -> List<'p> {
+        let left_out = |one| {
+            let substitute =
+                self.substitutes.get(&one).filter(|_| self.is_refused(one, with_guesses));
+            let conditions = substitute.into_iter().flatten().map(|condition| condition.clause());
+            conditions.filter(|&condition| self.deriver.is_bound(condition)).collect()
+        };
+        let uncounted = |one: Node<'p>| {
+            let bounds = self.deriver.hull(one.clause()).unwrap_or_else(|| left_out(one));
+            bounds.into_iter().map(move |bound| {
                 let restriction = self.restriction(bound, one);
                 restriction.cache_selectivity(1.0);
                 restriction
             })
         };
-        self.apply(written.iter()).iter().chain(written.iter().flat_map(hull)).collect()
+        let counted = self.apply_with(written.iter(), with_guesses);
+        counted.iter().chain(written.iter().flat_map(uncounted)).collect()
     }
 
     /// As `apply`, but only where the bounds tell how many rows there are.
@@ -81,6 +94,10 @@ impl<'p> Substitution<'p> {
             false => self.substitute(one),
         };
         written.iter().flat_map(measured).collect()
+    }
+
+    fn is_refused(&self, written: Node<'p>, with_guesses: bool) -> bool {
+        !with_guesses && self.guessed.contains(&written)
     }
 
     fn substitute(&self, written: Node<'p>) -> Vec<Node<'p>> {

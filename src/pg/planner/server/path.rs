@@ -16,14 +16,6 @@ pub struct Path<'p> {
     is_parallel: bool,
 }
 
-pub struct Search<'p> {
-    pub index: Index<'p>,
-    /// Whether it runs in a nested loop, for the rows of another table.
-    pub is_fed: bool,
-    /// Of the table's rows, in all its loops.
-    pub share: f64,
-}
-
 /// A copy of an index, to be tried with other restrictions.
 pub struct Trial<'p>(Node<'p>);
 
@@ -45,25 +37,6 @@ impl<'p> Index<'p> {
 }
 
 impl<'p> Relation<'p> {
-    /// The index scans in the paths that it has so far.
-    pub fn own_searches(self) -> impl Iterator<Item = Search<'p>> {
-        let paths = List::new(self.info().pathlist).iter().flat_map(tree);
-        paths.filter_map(Node::read::<IndexPath>).map(move |scan| {
-            // SAFETY: the parameters and the sets of tables belong to the planner.
-            let feeds = |table: &Self| unsafe {
-                let feed = scan.path.param_info.as_ref();
-                feed.is_some_and(|feed| {
-                    pg_sys::bms_overlap(feed.ppi_req_outer, table.info().relids)
-                })
-            };
-            // The planner too expects a loop for each row of the smallest table that feeds it.
-            let feeding = self.planner.relations().filter(feeds);
-            let loops = feeding.map(|table| table.info().rows).reduce(f64::min);
-            let share = scan.indexselectivity * loops.unwrap_or(1.0);
-            Search { index: Index::new(scan.indexinfo), is_fed: loops.is_some(), share }
-        })
-    }
-
     /// The best paths through those indexes. The relation's own are left as they are.
     pub fn try_indexes(self, indexes: impl Iterator<Item = Trial<'p>>) -> Vec<Path<'p>> {
         // SAFETY: it exchanges lists of the same kinds.
@@ -209,12 +182,12 @@ impl<'p> Path<'p> {
     }
 }
 
-fn clauses(scan: IndexPath) -> impl Iterator<Item = IndexClause> {
+pub(super) fn clauses(scan: IndexPath) -> impl Iterator<Item = IndexClause> {
     List::new(scan.indexclauses).iter().filter_map(Node::read)
 }
 
 /// The path, and those that make its bitmap.
-fn tree(path: Node) -> Vec<Node> {
+pub(super) fn tree(path: Node) -> Vec<Node> {
     let (mut paths, mut next) = (vec![path], 0);
     while let Some(&path) = paths.get(next) {
         paths.extend(path.read::<pg_sys::BitmapHeapPath>().map(|heap| Node::new(heap.bitmapqual)));

@@ -18,8 +18,9 @@ const PENALTY: f64 = 1e12;
 static PREVIOUS: OnceLock<pg_sys::planner_hook_type> = OnceLock::new();
 
 thread_local! {
-    /// For the innermost statement that is being planned.
-    static IS_UNWANTED: Cell<bool> = const { Cell::new(false) };
+    /// A count, not a flag that each statement clears: planning can run another statement, whose
+    /// error would skip setting the flag back.
+    static OBJECTIONS: Cell<u64> = const { Cell::new(0) };
 }
 
 /// Called by the first query that has work for us, which is before any sixth run. Not when the library
@@ -30,12 +31,12 @@ pub(super) fn watch_plans() {
 }
 
 impl<'p> Planner<'p> {
-    /// Does nothing unless a plan for the parameters' values would know more of `unknown`.
+    /// Objects to a generic plan, if the expression has a parameter of the statement.
     pub fn prefer_to_know(self, unknown: Node<'p>) {
         let auto = pg_sys::PlanCacheMode::PLAN_CACHE_MODE_AUTO as i32;
         // SAFETY: it reads a setting, and a live expression.
         if unsafe { pg_sys::plan_cache_mode == auto && has_parameter(unknown.0, null_mut()) } {
-            IS_UNWANTED.set(true);
+            OBJECTIONS.set(OBJECTIONS.get() + 1);
         }
     }
 }
@@ -58,9 +59,9 @@ impl compat::PlanListener for Penalty {
     }
 
     unsafe fn around(is_generic: bool, plan: impl Fn() -> *mut PlannedStmt) -> *mut PlannedStmt {
-        let outer = IS_UNWANTED.replace(false);
+        let before = OBJECTIONS.get();
         let statement = plan();
-        if IS_UNWANTED.replace(outer) && is_generic {
+        if OBJECTIONS.replace(before) != before && is_generic {
             // SAFETY: a statement that has been planned has a plan.
             unsafe { (*(*statement).planTree).total_cost += PENALTY };
         }

@@ -22,6 +22,7 @@ pub trait View<'a>: Copy {
     fn string(self) -> Option<&'a [u8]>;
     /// In digits, with no exponent and no zeros at the end of a fraction.
     fn number(self) -> Option<String>;
+    fn keys(self) -> Option<impl Iterator<Item = &'a [u8]>>;
     fn members(self) -> Option<impl Iterator<Item = Member<'a, Self>>>;
 }
 
@@ -73,9 +74,9 @@ impl Wrapper {
     };
 
     /// The wrapper that a value claims to be, if any.
-    #[inline]
+    #[inline(always)]
     pub fn of<'a>(value: impl View<'a>) -> Option<Self> {
-        let mut keys = value.members()?.map(|(key, _)| key).filter(|key| key.starts_with(b"$"));
+        let mut keys = value.keys()?.filter(|key| key.starts_with(b"$"));
         keys.find_map(|key| Self::ALL.into_iter().find(|wrapper| wrapper.key().as_bytes() == key))
     }
 
@@ -102,26 +103,38 @@ impl Wrapper {
     }
 
     /// The plain value for an object that claims to be this wrapper.
+    #[inline(always)]
     pub fn plain<'a>(self, object: impl View<'a>) -> Result<'a, Plain<'a>> {
-        let only_string = || strings(object, [self.key()]).map(|[text]| text);
+        let value = only_value(object);
+        let string = value.and_then(View::string).ok_or(Fault::Shape);
         match self {
-            Self::Id => id(only_string()?),
-            Self::Date => date::plain(exactly(object, [self.key()])?[0]),
-            Self::Int => number::int(only_string()?).map(Plain::Integer),
-            Self::Long => number::long(only_string()?).map(Plain::Integer),
-            Self::Double => number::double(only_string()?),
-            Self::Decimal => number::decimal(only_string()?),
-            Self::Uuid => binary::uuid(only_string()?),
+            Self::Id => id(string?),
+            Self::Date => date::plain(value.ok_or(Fault::Shape)?),
+            Self::Int => number::int(string?).map(Plain::Integer),
+            Self::Long => number::long(string?).map(Plain::Integer),
+            Self::Double => number::double(string?),
+            Self::Decimal => number::decimal(string?),
+            Self::Uuid => binary::uuid(string?),
             Self::Binary => binary::plain(object),
         }
     }
 }
 
 fn id(text: &[u8]) -> Result<'_, Plain<'_>> {
-    let id = text::parse(text).map_err(|cause| Fault::Id { found: text, cause })?;
-    let hex = text::to_hex(&id);
     // An export's ids are in this form already, and need no copy.
-    Ok(Plain::String(if hex == text { text.into() } else { hex.to_vec().into() }))
+    if text::is_canonical(text) {
+        return Ok(Plain::String(text.into()));
+    }
+    let id = text::parse(text).map_err(|cause| Fault::Id { found: text, cause })?;
+    Ok(Plain::String(text::to_hex(&id).to_vec().into()))
+}
+
+/// The value of an object that has one key.
+#[inline(always)]
+fn only_value<'a, V: View<'a>>(object: V) -> Option<V> {
+    let mut members = object.members()?;
+    let (_, value) = members.next()?;
+    members.next().is_none().then_some(value)
 }
 
 /// The values of an object that has these keys and no other.

@@ -12,6 +12,10 @@ impl<'a> View<'a> for &'a Value {
         self.as_i64().map(|whole| whole.to_string()).or(self.as_f64().map(|real| real.to_string()))
     }
 
+    fn keys(self) -> Option<impl Iterator<Item = &'a [u8]>> {
+        Some(self.as_object()?.keys().map(String::as_bytes))
+    }
+
     fn members(self) -> Option<impl Iterator<Item = Member<'a, Self>>> {
         Some(self.as_object()?.iter().map(|(key, value)| (key.as_bytes(), value)))
     }

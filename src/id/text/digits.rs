@@ -38,3 +38,10 @@ pub fn to_hex(id: &ObjectId) -> [u8; HEX_LEN] {
     }
     from_fn(|i| digits.as_flattened()[i])
 }
+
+/// Whether `to_hex` writes this text for some id.
+#[inline]
+pub fn is_canonical(text: &[u8]) -> bool {
+    let is_digit = |byte: &u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+    text.len() == HEX_LEN && text.iter().fold(true, |all, byte| all & is_digit(byte))
+}

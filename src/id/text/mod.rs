@@ -8,7 +8,7 @@ mod scanner;
 #[cfg(test)]
 mod tests;
 
-pub use digits::{HEX_LEN, from_hex, to_hex};
+pub use digits::{HEX_LEN, from_hex, is_canonical, to_hex};
 pub use lookalike::Lookalike;
 
 use super::ObjectId;

@@ -61,7 +61,16 @@ fn every_byte_in_every_place_is_judged_as_the_hex_crate_does() {
             let mut text = H.as_bytes().to_vec();
             text[place] = byte;
             assert_eq!(parse(&text).ok().map(|id| id.0.to_vec()), hex::decode(&text).ok());
+            let written_back = hex::decode(&text).map(hex::encode);
+            assert_eq!(is_canonical(&text), written_back.is_ok_and(|hex| hex.as_bytes() == text));
         }
+    }
+}
+
+#[test]
+fn canonical_text_has_one_length() {
+    for len in 0..=2 * HEX_LEN {
+        assert_eq!(is_canonical(&b"a".repeat(len)), len == HEX_LEN, "{len}");
     }
 }
 

@@ -38,6 +38,13 @@ impl<'a> Container<'a> {
         self.children(self.len())
     }
 
+    #[inline]
+    pub fn keys(self) -> impl Iterator<Item = &'a [u8]> {
+        assert!(self.is_object());
+        let all = self.children(2 * self.len());
+        Children { entries: &all.entries[..self.len()], ..all }.map(key)
+    }
+
     /// In the order in which `jsonb` keeps its keys.
     #[inline]
     pub fn members(self) -> impl Iterator<Item = Member<'a, Json<'a>>> {
@@ -124,9 +131,14 @@ impl<'a> Iterator for Members<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let Json::String(key) = self.keys.next()? else { unreachable!("a key is a string") };
-        Some((key, self.values.next()?))
+        Some((key(self.keys.next()?), self.values.next()?))
     }
+}
+
+#[inline(always)]
+fn key(child: Json<'_>) -> &[u8] {
+    let Json::String(key) = child else { unreachable!("a key is a string") };
+    key
 }
 
 /// Most entries hold their child's length, and a few the offset of its end.

@@ -1,5 +1,6 @@
 //! `objectid_plain_json`: the walk through a document, and its errors. `id::ejson` has the rules.
 
+use super::container::Container;
 use super::draft::Draft;
 use super::value::{Json, Jsonb};
 use crate::id::ejson::{Fault, Wrapper};
@@ -31,33 +32,42 @@ enum Step<'a> {
     Index(usize),
 }
 
-/// Fills in `draft` with the plain form of `json`.
-fn convert<'a>(
-    json: Json<'a>,
-    draft: &mut Draft<'a>,
-) -> std::result::Result<(), Box<BadWrapper<'a>>> {
+type Converted<'a> = std::result::Result<(), Box<BadWrapper<'a>>>;
+
+/// Fills in `draft` with the plain form of `json`. Inlined, so that a scalar costs no call.
+#[inline(always)]
+fn convert<'a>(json: Json<'a>, draft: &mut Draft<'a>) -> Converted<'a> {
     match json {
-        Json::Array(array) => {
-            check_stack_depth();
-            let drafts = draft.set_array(array.len());
-            for (index, (element, draft)) in array.elements().zip(drafts).enumerate() {
-                convert(element, draft).map_err(|bad| bad.under(Step::Index(index)))?;
-            }
-        }
-        Json::Object(object) => {
-            if let Some(wrapper) = Wrapper::of(json) {
-                let refuse = |fault| Box::new(BadWrapper { wrapper, fault, path: Vec::new() });
-                draft.set_plain(wrapper.plain(json).map_err(refuse)?);
-                return Ok(());
-            }
-            check_stack_depth();
-            let drafts = draft.set_object(object.len());
-            for ((key, value), (key_draft, draft)) in object.members().zip(drafts) {
-                key_draft.set_string(key);
-                convert(value, draft).map_err(|bad| bad.under(Step::Key(key)))?;
-            }
-        }
+        Json::Array(array) => return convert_array(array, draft),
+        Json::Object(object) => return convert_object(object, draft),
         scalar => draft.set_scalar(scalar),
+    }
+    Ok(())
+}
+
+fn convert_array<'a>(array: Container<'a>, draft: &mut Draft<'a>) -> Converted<'a> {
+    check_stack_depth();
+    let drafts = draft.set_array(array.len());
+    for (index, (element, draft)) in array.elements().zip(drafts).enumerate() {
+        convert(element, draft).map_err(|bad| bad.under(Step::Index(index)))?;
+    }
+    Ok(())
+}
+
+fn convert_object<'a>(object: Container<'a>, draft: &mut Draft<'a>) -> Converted<'a> {
+    let json = Json::Object(object);
+    if let Some(wrapper) = Wrapper::of(json) {
+        let refuse = |fault| Box::new(BadWrapper { wrapper, fault, path: Vec::new() });
+        draft.set_plain(wrapper.plain(json).map_err(refuse)?);
+        return Ok(());
+    }
+    check_stack_depth();
+    let mut members = object.members();
+    // Not `zip`, whose step stays a call, and hands over each member through memory.
+    for (key_draft, draft) in draft.set_object(object.len()) {
+        let (key, value) = members.next().expect("there is a draft for each member");
+        key_draft.set_string(key);
+        convert(value, draft).map_err(|bad| bad.under(Step::Key(key)))?;
     }
     Ok(())
 }

@@ -91,6 +91,10 @@ impl<'a> View<'a> for Json<'a> {
         }
     }
 
+    fn keys(self) -> Option<impl Iterator<Item = &'a [u8]>> {
+        if let Self::Object(object) = self { Some(object.keys()) } else { None }
+    }
+
     fn members(self) -> Option<impl Iterator<Item = Member<'a, Self>>> {
         if let Self::Object(object) = self { Some(object.members()) } else { None }
     }

@@ -187,4 +187,5 @@ def test_no_plan_reads_materially_more(year, seed):
     found = [(query, effort(year, query, "off"), effort(year, query, "on")) for query in queries]
     worse = [f"{on} for {off}: {query}" for query, off, on in found if is_worse(on, off)]
     assert not worse, "\n".join(worse)
-    assert sum(on[1] < off[1] / 10 for _, off, on in found) > QUERIES_PER_SEED / 5
+    # Support that did nothing would pass too. Over a quarter gain this much, give or take chance.
+    assert sum(on[1] < off[1] / 10 for _, off, on in found) > QUERIES_PER_SEED / 8

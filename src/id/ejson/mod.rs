@@ -105,11 +105,11 @@ impl Wrapper {
     /// The plain value for an object that claims to be this wrapper.
     #[inline(always)]
     pub fn plain<'a>(self, object: impl View<'a>) -> Result<'a, Plain<'a>> {
-        let value = only_value(object);
-        let string = value.and_then(View::string).ok_or(Fault::Shape);
+        let value = exactly(object, [self.key()]).map(|[value]| value);
+        let string = value.and_then(|value| value.string().ok_or(Fault::Shape));
         match self {
             Self::Id => id(string?),
-            Self::Date => date::plain(value.ok_or(Fault::Shape)?),
+            Self::Date => date::plain(value?),
             Self::Int => number::int(string?).map(Plain::Integer),
             Self::Long => number::long(string?).map(Plain::Integer),
             Self::Double => number::double(string?),
@@ -127,14 +127,6 @@ fn id(text: &[u8]) -> Result<'_, Plain<'_>> {
     }
     let id = text::parse(text).map_err(|cause| Fault::Id { found: text, cause })?;
     Ok(Plain::String(text::to_hex(&id).to_vec().into()))
-}
-
-/// The value of an object that has one key.
-#[inline(always)]
-fn only_value<'a, V: View<'a>>(object: V) -> Option<V> {
-    let mut members = object.members()?;
-    let (_, value) = members.next()?;
-    members.next().is_none().then_some(value)
 }
 
 /// The values of an object that has these keys and no other.

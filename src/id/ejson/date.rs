@@ -21,26 +21,40 @@ const ISO_8601: StaticFormatDescription = format_description!(
 );
 
 pub fn plain<'a>(value: impl View<'a>) -> Result<'a, Plain<'a>> {
-    let time = UtcDateTime::UNIX_EPOCH.checked_add(since_1970(value)?);
+    let since_1970 = match value.string() {
+        Some(text) => {
+            let expected = "an ISO 8601 time with a zone, such as 2024-03-01T10:00:00Z";
+            let time = parse(text).ok_or(Fault::Syntax { found: text, expected })?;
+            if is_plain(text) {
+                return Ok(Plain::String(text.into()));
+            }
+            time - OffsetDateTime::UNIX_EPOCH
+        }
+        None => SignedDuration::milliseconds(milliseconds(value)?),
+    };
+    let time = UtcDateTime::UNIX_EPOCH.checked_add(since_1970);
     let time = time.filter(|time| TIMESTAMPTZ.contains(time)).ok_or(OUT_OF_RANGE)?;
     Ok(Plain::String(utc_text(time).into()))
 }
 
-fn since_1970<'a>(value: impl View<'a>) -> Result<'a, SignedDuration> {
-    if let Some(text) = value.string() {
-        let expected = "an ISO 8601 time with a zone, such as 2024-03-01T10:00:00Z";
-        let time = parse(text).ok_or(Fault::Syntax { found: text, expected })?;
-        return Ok(time - OffsetDateTime::UNIX_EPOCH);
-    }
-    let milliseconds = match value.number() {
+fn milliseconds<'a>(value: impl View<'a>) -> Result<'a, i64> {
+    match value.number() {
         Some(digits) if digits.contains('.') => Err(Fault::Shape),
         Some(digits) => digits.parse().map_err(|_| OUT_OF_RANGE),
         None => {
             let [digits] = strings(value, [Wrapper::Long.key()])?;
             number::integer(digits, OUT_OF_RANGE)
         }
-    };
-    milliseconds.map(SignedDuration::milliseconds)
+    }
+}
+
+/// Whether a date that parses is already as `utc_text` would write it, as most in an export are.
+fn is_plain(text: &[u8]) -> bool {
+    let is_leap_second = || text[17..].starts_with(b"60");
+    text.len() == "2024-03-01T10:00:00.000Z".len()
+        && (text[10], text[23]) == (b'T', b'Z')
+        && !text.starts_with(b"0000")
+        && !is_leap_second()
 }
 
 fn parse(text: &[u8]) -> Option<OffsetDateTime> {

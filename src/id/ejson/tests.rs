@@ -62,6 +62,8 @@ fn date_text_needs_a_zone_and_a_real_day() {
             ("2024-03-01T00:00:00+05:30", "'2024-02-29T18:30:00.000Z'"),
             ("2024-03-01T00:00:00.5-0030", "'2024-03-01T00:30:00.500Z'"),
             ("2024-03-01 00:00:00z", "'2024-03-01T00:00:00.000Z'"),
+            ("2024-03-01T00:00:00.000z", "'2024-03-01T00:00:00.000Z'"),
+            ("2016-12-31T23:59:60.000Z", "'2016-12-31T23:59:59.999Z'"),
             ("1969-12-31T23:59:59.999999Z", "'1969-12-31T23:59:59.999Z'"),
             ("0000-12-31T00:00:00Z", "'0001-12-31T00:00:00.000Z BC'"),
             ("+010000-01-01T00:00:00.000Z", "'10000-01-01T00:00:00.000Z'"),
@@ -73,6 +75,18 @@ fn date_text_needs_a_zone_and_a_real_day() {
             ("now", "syntax"),
         ],
     );
+}
+
+#[test]
+fn a_date_passed_on_as_it_is_equals_one_written_anew() {
+    for start in ["2016-12-31T23:59:50.123", "0001-01-01T00:00:00.000", "9999-02-28T23:59:59.999"] {
+        for (place, other) in (0..start.len()).flat_map(|at| (' '..='z').map(move |to| (at, to))) {
+            let time = format!("{}{other}{}", &start[..place], &start[place + 1..]);
+            let [utc, offset] =
+                ["Z", "+00:00"].map(|zone| outcome(json!({ "$date": format!("{time}{zone}") })));
+            assert_eq!(utc, offset, "{time}");
+        }
+    }
 }
 
 #[test]

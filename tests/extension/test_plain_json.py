@@ -45,7 +45,7 @@ def random_value(rng, depth):
     if depth == 0 or rng.random() < 0.2:
         return random_leaf(rng)
     # More than 32 members, because jsonb stores every 32nd offset in another way.
-    count = rng.choice([0, 1, 2, 3, 4, 40 if depth == 1 else 5])
+    count = rng.choice([0, 1, 2, 3, 4, 40 if depth <= 2 else 5])
     pairs = [random_value(rng, depth - 1) for _ in range(count)]
     sides = [given for given, _ in pairs], [plain for _, plain in pairs]
     if rng.random() < 0.5:
@@ -57,7 +57,8 @@ def random_value(rng, depth):
 def test_random_documents_give_pythons_values_in_either_form(db):
     rng = random.Random(0)
     # The bytes must be those of jsonb's own parser, or key look-ups and hashes could miss.
-    query = """SELECT plain::text, objectid_plain_json(plain) = plain, plain = plain::text::jsonb
+    query = """SELECT plain::text, record_image_eq(ROW(plain), ROW(objectid_plain_json(plain))),
+                      record_image_eq(ROW(plain), ROW(plain::text::jsonb))
                FROM objectid_plain_json(%s::jsonb) AS plain"""
     for _ in range(300):
         given, expected = random_value(rng, depth=4)
@@ -66,6 +67,18 @@ def test_random_documents_give_pythons_values_in_either_form(db):
             [(plain, *checks)] = db.execute(query, [text])
             found = json.loads(plain, parse_float=Decimal)
             assert (found, checks) == (expected, [True, True]), text
+
+
+def test_a_result_may_be_as_large_as_any_jsonb_and_no_larger(db):
+    # Hex is longer than base64, so a document that fits can have a plain form that does not.
+    query = """SELECT pg_column_size(objectid_plain_json(jsonb_build_array(
+                   jsonb_build_object('$binary', repeat('AAAA', 100), '$type', '00'),
+                   repeat('x', %s))))"""
+    largest = 4 + 2**28 - 1
+    [(with_no_text,)] = db.execute(query, [0])
+    assert db.execute(query, [largest - with_no_text]).fetchone() == (largest,)
+    with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="plain document exceeds jsonb's"):
+        db.execute(query, [largest - with_no_text + 1])
 
 
 @pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a": ', "}")])
@@ -120,4 +133,4 @@ def test_memory_is_linear_up_to_mongodbs_largest_document(server, db, member):
     small, large = bytes_per_member(2), bytes_per_member(16)
     print("bytes for each byte of text:", large / len(member))
     assert large < 1.5 * small
-    assert large < 20 * len(member)
+    assert large < 8 * len(member)

@@ -9,9 +9,19 @@ use super::value::{Json, Jsonb, Number};
 use crate::id::ejson::Member;
 use pgrx::pg_sys::{self, JEntry, JsonbContainer};
 use std::marker::PhantomData;
+use std::mem::offset_of;
 
 #[derive(Clone, Copy)]
 pub struct Container<'a>(*const JsonbContainer, PhantomData<&'a Jsonb>);
+
+/// All of a container that comes before its values: the header, the entries and an object's keys.
+#[derive(Clone, Copy)]
+pub struct Head<'a> {
+    pub bytes: &'a [u8],
+    /// This and the next are positions in `bytes`.
+    pub first_value_entry: usize,
+    pub first_child: usize,
+}
 
 impl<'a> Container<'a> {
     /// # Safety
@@ -35,39 +45,53 @@ impl<'a> Container<'a> {
 
     pub fn elements(self) -> impl Iterator<Item = Json<'a>> {
         assert!(!self.is_object());
-        self.children(self.len())
+        self.keys_and_values().1
     }
 
     #[inline]
     pub fn keys(self) -> impl Iterator<Item = &'a [u8]> {
         assert!(self.is_object());
-        let all = self.children(2 * self.len());
-        Children { entries: &all.entries[..self.len()], ..all }.map(key)
+        self.keys_and_values().0.map(key)
     }
 
     /// In the order in which `jsonb` keeps its keys.
     #[inline]
     pub fn members(self) -> impl Iterator<Item = Member<'a, Json<'a>>> {
         assert!(self.is_object());
-        let all = self.children(2 * self.len());
-        let (keys, values) = all.entries.split_at(self.len());
-        Members {
-            keys: Children { entries: keys, ..all },
-            values: Children { entries: values, offset: keys.iter().fold(0, end_of_child), ..all },
-        }
+        let (keys, values) = self.keys_and_values();
+        Members { keys, values }
     }
 
-    /// `count` must be the number of entries.
-    fn children(self, count: usize) -> Children<'a> {
+    /// The values are an array's elements, or those of an object's members.
+    #[inline(always)]
+    pub fn head_and_values(self) -> (Head<'a>, impl Iterator<Item = Json<'a>>) {
+        let (keys, values) = self.keys_and_values();
+        let first_value_entry = offset_of!(JsonbContainer, children) + size_of_val(keys.entries);
+        let first_child = first_value_entry + size_of_val(values.entries);
+        // SAFETY: the container's bytes run on at least to the start of its first value.
+        let bytes =
+            unsafe { std::slice::from_raw_parts(self.0.cast(), first_child + values.offset) };
+        (Head { bytes, first_value_entry, first_child }, values)
+    }
+
+    /// An array has no keys.
+    #[inline(always)]
+    fn keys_and_values(self) -> (Children<'a>, Children<'a>) {
+        let key_count = if self.is_object() { self.len() } else { 0 };
+        let count = key_count + self.len();
         // SAFETY: the header is followed by the entries, and those by the children's bytes.
-        unsafe {
+        let (entries, bytes) = unsafe {
             let first = (&raw const (*self.0).children).cast::<JEntry>();
-            let entries = std::slice::from_raw_parts(first, count);
-            Children { entries, bytes: first.add(count).cast(), offset: 0 }
-        }
+            (std::slice::from_raw_parts(first, count), first.add(count).cast())
+        };
+        let (keys, values) = entries.split_at(key_count);
+        (
+            Children { entries: keys, bytes, offset: 0 },
+            Children { entries: values, bytes, offset: keys.iter().fold(0, end_of_child) },
+        )
     }
 
-    fn is_object(self) -> bool {
+    pub fn is_object(self) -> bool {
         self.header() & pg_sys::JB_FOBJECT != 0
     }
 

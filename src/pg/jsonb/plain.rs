@@ -1,8 +1,8 @@
 //! `objectid_plain_json`: the walk through a document, and its errors. `id::ejson` has the rules.
 
 use super::container::Container;
-use super::draft::Draft;
 use super::value::{Json, Jsonb};
+use super::writer::{Kind, Writer};
 use crate::id::ejson::{Fault, Wrapper};
 use crate::pg::backend::check_stack_depth;
 use crate::pg::fmgr::{Error, Result};
@@ -13,9 +13,9 @@ use std::ffi::CStr;
 
 sql_functions! {
     fn objectid_plain_json(document: Jsonb) -> Result<Datum> {
-        let mut draft = Draft::default();
-        convert(document.root(), &mut draft).map_err(|bad| bad.error())?;
-        Ok(draft.finish())
+        let mut writer = Writer::new();
+        let root = convert(document.root(), &mut writer).map_err(|bad| bad.error())?;
+        writer.finish(root)
     }
 }
 
@@ -32,49 +32,40 @@ enum Step<'a> {
     Index(usize),
 }
 
-type Converted<'a> = std::result::Result<(), Box<BadWrapper<'a>>>;
+type Converted<'a> = std::result::Result<Kind, Box<BadWrapper<'a>>>;
 
-/// Fills in `draft` with the plain form of `json`. Inlined, so that a scalar costs no call.
+/// Writes the plain form of `json`. Inlined, so that only an array or a plain object costs a call.
 #[inline(always)]
-fn convert<'a>(json: Json<'a>, draft: &mut Draft<'a>) -> Converted<'a> {
-    match json {
-        Json::Array(array) => return convert_array(array, draft),
-        Json::Object(object) => return convert_object(object, draft),
-        scalar => draft.set_scalar(scalar),
-    }
-    Ok(())
-}
-
-fn convert_array<'a>(array: Container<'a>, draft: &mut Draft<'a>) -> Converted<'a> {
-    check_stack_depth();
-    let drafts = draft.set_array(array.len());
-    for (index, (element, draft)) in array.elements().zip(drafts).enumerate() {
-        convert(element, draft).map_err(|bad| bad.under(Step::Index(index)))?;
-    }
-    Ok(())
-}
-
-fn convert_object<'a>(object: Container<'a>, draft: &mut Draft<'a>) -> Converted<'a> {
-    let json = Json::Object(object);
+fn convert<'a>(json: Json<'a>, writer: &mut Writer) -> Converted<'a> {
     if let Some(wrapper) = Wrapper::of(json) {
         let refuse = |fault| Box::new(BadWrapper { wrapper, fault, path: Vec::new() });
-        draft.set_plain(wrapper.plain(json).map_err(refuse)?);
-        return Ok(());
+        return Ok(writer.plain(wrapper.plain(json).map_err(refuse)?));
     }
+    match json {
+        Json::Array(container) | Json::Object(container) => convert_values(container, writer),
+        scalar => Ok(writer.scalar(scalar)),
+    }
+}
+
+fn convert_values<'a>(container: Container<'a>, writer: &mut Writer) -> Converted<'a> {
     check_stack_depth();
-    let mut members = object.members();
-    // Not `zip`, whose step stays a call, and hands over each member through memory.
-    for (key_draft, draft) in draft.set_object(object.len()) {
-        let (key, value) = members.next().expect("there is a draft for each member");
-        key_draft.set_string(key);
-        convert(value, draft).map_err(|bad| bad.under(Step::Key(key)))?;
+    let (head, values) = container.head_and_values();
+    let mut parent = writer.begin(head);
+    for (index, value) in values.enumerate() {
+        let kind = convert(value, writer).map_err(|bad| bad.under(container, index))?;
+        writer.end_value(&mut parent, kind);
     }
-    Ok(())
+    Ok(Kind::CONTAINER)
 }
 
 impl<'a> BadWrapper<'a> {
-    fn under(mut self: Box<Self>, step: Step<'a>) -> Box<Self> {
-        self.path.push(step);
+    #[cold]
+    fn under(mut self: Box<Self>, container: Container<'a>, index: usize) -> Box<Self> {
+        self.path.push(if container.is_object() {
+            Step::Key(container.keys().nth(index).expect("each value has a key"))
+        } else {
+            Step::Index(index)
+        });
         self
     }
 

@@ -109,6 +109,7 @@ test-timescaledb: setup $(VENV)/ready
 valgrind: setup $(VENV)/ready
 	@tools/need valgrind
 	OBJECTID_VALGRIND=1 $(PYTEST) tests/extension/test_{sql,binary,encodings,index_methods}.py \
+		tests/extension/test_plain_json.py::test_random_documents_give_pythons_values_in_either_form \
 		tests/planner/test_{forms,views,own_structures,text}.py
 
 lint: $(VENV)/ready $(NODE_EXAMPLES)/node_modules/ready

@@ -178,15 +178,10 @@ DECLARE
     day date;
     seconds bigint;
 BEGIN
-    IF iso !~ '(?x)
-        # RFC 3339, which takes any separator and a leap second.
-        ^ [0-9]{4} - (0[1-9]|1[0-2]) - [0-3][0-9] [[:ascii:]]
-        ([01][0-9]|2[0-3]) : [0-5][0-9] : ([0-5][0-9]|60) ([.][0-9]+)?
-        ([Zz] | [+-] ([01][0-9]|2[0-3]) : [0-5][0-9]) $
-        # With the year +010000 of JavaScript, or the offset +0100 of old mongoexport.
-        | ^ ([0-9]{4}|[+-][0-9]{4,6}) - (0[1-9]|1[0-2]) - [0-3][0-9] T
+    -- RFC 3339, with the year +010000 of JavaScript and the offset +0100 of old mongoexport.
+    IF iso !~ '(?x) ^ ([0-9]{4}|[+-][0-9]{4,6}) - (0[1-9]|1[0-2]) - [0-3][0-9] [Tt ]
         ([01][0-9]|2[0-3]) : [0-5][0-9] : [0-5][0-9] ([.][0-9]+)?
-        (Z | [+-] ([01][0-9]|2[0-5]) :? [0-5][0-9]) $' THEN
+        ([Zz] | [+-] ([01][0-9]|2[0-3]) :? [0-5][0-9]) $' THEN
         RETURN NULL;
     END IF;
     -- The calendar repeats every 400 years, or 146097 days, so any year can be read near 2000.
@@ -196,13 +191,8 @@ BEGIN
         + date_part('epoch', substr(rest, 8, 8)::time)::int
         - CASE WHEN zone IN ('Z', 'z') THEN 0 ELSE (left(zone, 1) || '60')::int
             * (substr(zone, 2, 2)::int * 60 + right(zone, 2)::int) END;
-    RETURN CASE
-        WHEN date_part('day', day) <> substr(rest, 5, 2)::int THEN NULL
-        WHEN substr(rest, 14, 2) <> '60'
-            THEN seconds * 1000 + rpad(substr(fraction, 2), 3, '0')::int
-        -- A leap second can only end a month.
-        WHEN to_timestamp(seconds) = date_trunc('month', to_timestamp(seconds), 'UTC')
-            THEN seconds * 1000 - 1 END;
+    RETURN CASE WHEN date_part('day', day) = substr(rest, 5, 2)::int
+        THEN seconds * 1000 + rpad(substr(fraction, 2), 3, '0')::int END;
 END $$;
 COMMENT ON FUNCTION objectid_internal_millis IS 'ISO 8601 text as milliseconds since 1970, or NULL';
 

@@ -13,12 +13,17 @@ const TIMESTAMPTZ: Range<UtcDateTime> =
 const OUT_OF_RANGE: Fault =
     Fault::Range { limits: "A timestamptz holds times from 4714-11-24 BC to 294276-12-31." };
 
-/// What RFC 3339 leaves out: old mongoexport's offset `+0100`, and JavaScript's year `+010000`.
+/// RFC 3339, with old mongoexport's offset `+0100` and JavaScript's year `+010000`. It has no leap
+/// second, and nor has a BSON date.
 const ISO_8601: StaticFormatDescription = format_description!(
     version = 2,
     "[year]-[month]-[day]T[hour]:[minute]:[second][optional [.[subsecond]]]\
      [offset_hour sign:mandatory][optional [:]][offset_minute]"
 );
+/// The form that `utc_text` writes for the years 1 to 9999, and places in it.
+const PLAIN: &str = "2024-03-01T10:00:00.000Z";
+const SEPARATOR: usize = "2024-03-01".len();
+const SECOND: usize = "2024-03-01T10:00:".len();
 
 pub fn plain<'a>(value: impl View<'a>) -> Result<'a, Plain<'a>> {
     let since_1970 = match value.string() {
@@ -49,19 +54,27 @@ fn milliseconds<'a>(value: impl View<'a>) -> Result<'a, i64> {
 }
 
 /// Whether a date that parses is already as `utc_text` would write it, as most in an export are.
+/// Such a year is always in range. The year 0000 is not plain, because it is written as 1 BC.
 fn is_plain(text: &[u8]) -> bool {
-    let is_leap_second = || text[17..].starts_with(b"60");
-    text.len() == "2024-03-01T10:00:00.000Z".len()
-        && (text[10], text[23]) == (b'T', b'Z')
+    text.len() == PLAIN.len()
+        && text[SEPARATOR] == b'T'
+        && text.ends_with(b"Z")
         && !text.starts_with(b"0000")
-        && !is_leap_second()
 }
 
-fn parse(text: &[u8]) -> Option<OffsetDateTime> {
-    let text = str::from_utf8(text).ok()?;
-    OffsetDateTime::parse(text, &Rfc3339)
-        .or_else(|_| OffsetDateTime::parse(&text.replace('Z', "+0000"), ISO_8601))
+fn parse(bytes: &[u8]) -> Option<OffsetDateTime> {
+    let text = str::from_utf8(bytes).ok()?;
+    // This parser is the faster, but takes any character for the T, and moves a leap second.
+    if bytes.get(SEPARATOR) == Some(&b'T')
+        && bytes.get(SECOND) != Some(&b'6')
+        && let Ok(time) = OffsetDateTime::parse(text, &Rfc3339)
+    {
+        return Some(time);
+    }
+    let text = text.replace([' ', 't'], "T").replace(['Z', 'z'], "+0000");
+    OffsetDateTime::parse(&text, ISO_8601)
         .ok()
+        .filter(|time| time.offset().whole_hours().abs() < 24)
 }
 
 /// As JavaScript's `toISOString`, whose fixed width sorts in time order. Years before 1 and after

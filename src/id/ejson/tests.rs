@@ -63,13 +63,18 @@ fn date_text_needs_a_zone_and_a_real_day() {
             ("2024-03-01T00:00:00.5-0030", "'2024-03-01T00:30:00.500Z'"),
             ("2024-03-01 00:00:00z", "'2024-03-01T00:00:00.000Z'"),
             ("2024-03-01T00:00:00.000z", "'2024-03-01T00:00:00.000Z'"),
-            ("2016-12-31T23:59:60.000Z", "'2016-12-31T23:59:59.999Z'"),
+            ("2024-03-01 10:00:00+0100", "'2024-03-01T09:00:00.000Z'"),
+            ("2024-03-01t23:59:00+23:59", "'2024-03-01T00:00:00.000Z'"),
             ("1969-12-31T23:59:59.999999Z", "'1969-12-31T23:59:59.999Z'"),
             ("0000-12-31T00:00:00Z", "'0001-12-31T00:00:00.000Z BC'"),
             ("+010000-01-01T00:00:00.000Z", "'10000-01-01T00:00:00.000Z'"),
             ("+999999-12-31T23:59:59-23:00", "range"),
             ("2024-03-01T00:00:00", "syntax"),
             ("2024-03-01", "syntax"),
+            ("2024-03-01110:00:00Z", "syntax"),
+            ("2024-03-01T10:00:00+24:00", "syntax"),
+            ("2024-03-01T10:00:00-2559", "syntax"),
+            ("2016-12-31T23:59:60.000Z", "syntax"),
             ("2023-02-29T00:00:00Z", "syntax"),
             ("1709251200000", "syntax"),
             ("now", "syntax"),
@@ -78,12 +83,13 @@ fn date_text_needs_a_zone_and_a_real_day() {
 }
 
 #[test]
-fn a_date_passed_on_as_it_is_equals_one_written_anew() {
+fn the_shortcuts_for_usual_dates_change_no_outcome() {
+    // The offset +0000 takes neither shortcut.
     for start in ["2016-12-31T23:59:50.123", "0001-01-01T00:00:00.000", "9999-02-28T23:59:59.999"] {
         for (place, other) in (0..start.len()).flat_map(|at| (' '..='z').map(move |to| (at, to))) {
             let time = format!("{}{other}{}", &start[..place], &start[place + 1..]);
             let [utc, offset] =
-                ["Z", "+00:00"].map(|zone| outcome(json!({ "$date": format!("{time}{zone}") })));
+                ["Z", "+0000"].map(|zone| outcome(json!({ "$date": format!("{time}{zone}") })));
             assert_eq!(utc, offset, "{time}");
         }
     }

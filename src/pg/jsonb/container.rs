@@ -15,23 +15,23 @@ use std::mem::offset_of;
 pub struct Container<'a>(*const JsonbContainer, PhantomData<&'a Jsonb>);
 
 /// All of a container that comes before its values: the header, the entries and an object's keys.
-#[derive(Clone, Copy)]
 pub struct Head<'a> {
     pub bytes: &'a [u8],
-    /// This and the next are positions in `bytes`.
-    pub first_value_entry: usize,
-    pub first_child: usize,
+    /// Where in `bytes` the values' entries start.
+    pub value_entries: usize,
+    /// Where the entries end. Their offsets count from here.
+    pub children: usize,
 }
 
 impl<'a> Container<'a> {
     /// # Safety
     /// `root` is the root of a detoasted `jsonb` that outlives the result.
     pub unsafe fn document(root: *const JsonbContainer) -> Json<'a> {
-        let root = Self(root, PhantomData);
-        if root.header() & pg_sys::JB_FSCALAR == 0 {
-            return root.into();
+        let container = Self(root, PhantomData);
+        if container.header() & pg_sys::JB_FSCALAR == 0 {
+            return container.into();
         }
-        root.elements().next().expect("a lone scalar is stored as an array of one")
+        container.elements().next().expect("a lone scalar is stored as an array of one")
     }
 
     /// How many elements, or how many keys.
@@ -66,12 +66,11 @@ impl<'a> Container<'a> {
     #[inline(always)]
     pub fn head_and_values(self) -> (Head<'a>, impl Iterator<Item = Json<'a>>) {
         let (keys, values) = self.keys_and_values();
-        let first_value_entry = offset_of!(JsonbContainer, children) + size_of_val(keys.entries);
-        let first_child = first_value_entry + size_of_val(values.entries);
+        let value_entries = offset_of!(JsonbContainer, children) + size_of_val(keys.entries);
+        let children = value_entries + size_of_val(values.entries);
         // SAFETY: the container's bytes run on at least to the start of its first value.
-        let bytes =
-            unsafe { std::slice::from_raw_parts(self.0.cast(), first_child + values.offset) };
-        (Head { bytes, first_value_entry, first_child }, values)
+        let bytes = unsafe { std::slice::from_raw_parts(self.0.cast(), children + values.offset) };
+        (Head { bytes, value_entries, children }, values)
     }
 
     /// An array has no keys.

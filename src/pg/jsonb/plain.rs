@@ -49,13 +49,9 @@ fn convert<'a>(json: Json<'a>, writer: &mut Writer) -> Converted<'a> {
 
 fn convert_values<'a>(container: Container<'a>, writer: &mut Writer) -> Converted<'a> {
     check_stack_depth();
-    let (head, values) = container.head_and_values();
-    let mut parent = writer.begin(head);
-    for (index, value) in values.enumerate() {
-        let kind = convert(value, writer).map_err(|bad| bad.under(container, index))?;
-        writer.end_value(&mut parent, kind);
-    }
-    Ok(Kind::CONTAINER)
+    writer.container(container, |writer, index, value| {
+        convert(value, writer).map_err(|bad| bad.under(container, index))
+    })
 }
 
 impl<'a> BadWrapper<'a> {

@@ -4,7 +4,7 @@ use super::container::Container;
 use crate::id::ejson::{Member, View};
 use crate::pg::fmgr::{Arg, Function};
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
 
 // Unguarded, so only for reading an argument. pgrx's guard would re-encode the parser's errors as
@@ -105,22 +105,6 @@ impl<'a> Number<'a> {
     /// `number` is a `numeric` that outlives the result.
     pub unsafe fn new(number: pg_sys::Numeric) -> Self {
         Self(number, PhantomData)
-    }
-
-    /// In the current memory context, which lasts until the call has returned.
-    pub fn from_integer(whole: i64) -> Self {
-        // SAFETY: it takes no pointer.
-        Self(unsafe { pg_sys::int64_to_numeric(whole) }, PhantomData)
-    }
-
-    /// In the same memory as `from_integer`.
-    pub fn parse(digits: &str) -> Self {
-        let digits = CString::new(digits).expect("a number holds no NUL");
-        let no_typmod = -1;
-        let arguments = [digits.as_ptr().into(), Oid::INVALID.into(), no_typmod.into()].map(Some);
-        // SAFETY: these are an input function's three arguments, and it keeps none of them.
-        let number = unsafe { pgrx::direct_function_call_as_datum(pg_sys::numeric_in, &arguments) };
-        Self(number.expect("numeric_in returns no null").cast_mut_ptr(), PhantomData)
     }
 
     /// As it is stored, with its length in front.

@@ -1,34 +1,23 @@
 //! Writes a `jsonb` that has the arrays, objects and keys of another, and new values.
 //!
-//! The server writes only from a tree of `JsonbValue`s, which takes longer to build than the values
-//! take to convert. Here a container's [`Head`] is copied whole, its values are appended, and their
-//! entries are corrected. The bytes are those that the server would write.
+//! The server writes only from a tree of `JsonbValue`s, which is slow to build. Here a container's
+//! [`Head`] is copied whole, its values are appended, and their entries are corrected. The bytes are
+//! those that `convertToJsonb` in the server's `jsonb_util.c` would write.
 
-use super::container::Head;
+use super::container::{Container, Head};
 use super::value::{Json, Number};
 use crate::id::ejson::Plain;
-use crate::pg::fmgr::{Error, Result};
+use crate::pg::fmgr::Error;
 use pgrx::PgSqlErrorCode::ERRCODE_PROGRAM_LIMIT_EXCEEDED;
-use pgrx::pg_sys::{self, Datum, JENTRY_HAS_OFF, JENTRY_OFFLENMASK, JEntry, VARHDRSZ};
-use std::ffi::c_int;
+use pgrx::pg_sys::{self, Datum, JENTRY_HAS_OFF, JENTRY_OFFLENMASK, JEntry, Oid, VARHDRSZ};
+use std::ffi::{CString, c_int};
 
 /// The buffer is in the call's memory context, so nothing here needs dropping.
 pub struct Writer(pg_sys::StringInfoData);
 
 /// What was just written, as an entry's type bits.
-#[derive(Clone, Copy, PartialEq)]
+#[must_use]
 pub struct Kind(JEntry);
-
-/// A container whose values are being written. Each field is a position in the buffer.
-pub struct Parent {
-    next_entry: usize,
-    first_child: usize,
-    next_child: usize,
-}
-
-impl Kind {
-    pub const CONTAINER: Self = Self(pg_sys::JENTRY_ISCONTAINER);
-}
 
 impl Writer {
     pub fn new() -> Self {
@@ -39,30 +28,30 @@ impl Writer {
         writer
     }
 
-    /// Each of the container's values must follow, and `end_value` after each.
+    /// Copies `original`. For each value and its index, `write_value` writes one in its place.
     #[inline(always)]
-    pub fn begin(&mut self, head: Head) -> Parent {
+    pub fn container<'a, E>(
+        &mut self,
+        original: Container<'a>,
+        mut write_value: impl FnMut(&mut Self, usize, Json<'a>) -> Result<Kind, E>,
+    ) -> Result<Kind, E> {
+        let (Head { bytes, value_entries, children }, values) = original.head_and_values();
         self.align();
         let start = self.len();
-        self.append(head.bytes);
-        Parent {
-            next_entry: start + head.first_value_entry,
-            first_child: start + head.first_child,
-            next_child: self.len(),
+        self.append(bytes);
+        for (index, value) in values.enumerate() {
+            let value_start = self.len();
+            let Kind(kind) = write_value(self, index, value)?;
+            let (length, end_offset) = (self.len() - value_start, self.len() - start - children);
+            let place = start + value_entries + index * size_of::<JEntry>();
+            let entry = self.written()[place..].first_chunk_mut().expect("it was copied");
+            // Which entries hold an offset depends only on their place (`JB_OFFSET_STRIDE`).
+            let has_offset = JEntry::from_ne_bytes(*entry) & JENTRY_HAS_OFF;
+            // A number too large for its bits spoils the entry, but then `finish` refuses it all.
+            let number = if has_offset == 0 { length } else { end_offset } as JEntry;
+            *entry = (has_offset | kind | number).to_ne_bytes();
         }
-    }
-
-    /// Corrects the value's entry, which holds a length or an end offset as the original did.
-    #[inline(always)]
-    pub fn end_value(&mut self, parent: &mut Parent, Kind(kind): Kind) {
-        let end = self.len();
-        let entry = self.written()[parent.next_entry..].first_chunk_mut().expect("it was copied");
-        let has_offset = JEntry::from_ne_bytes(*entry) & JENTRY_HAS_OFF;
-        let start = if has_offset == 0 { parent.next_child } else { parent.first_child };
-        // A number too large for its bits spoils the entry, but then `finish` refuses the result.
-        *entry = (has_offset | kind | (end - start) as JEntry).to_ne_bytes();
-        parent.next_entry += size_of::<JEntry>();
-        parent.next_child = end;
+        Ok(Kind(pg_sys::JENTRY_ISCONTAINER))
     }
 
     /// `json` must not be an array or an object.
@@ -87,16 +76,19 @@ impl Writer {
 
     #[inline(always)]
     pub fn plain(&mut self, plain: Plain) -> Kind {
-        self.scalar(match &plain {
-            Plain::Integer(whole) => Json::Number(Number::from_integer(*whole)),
-            Plain::Number(digits) => Json::Number(Number::parse(digits)),
-            Plain::String(text) => Json::String(text),
-        })
+        let number = match plain {
+            Plain::String(text) => return self.scalar(Json::String(&text)),
+            // SAFETY: it takes no pointer.
+            Plain::Integer(whole) => unsafe { pg_sys::int64_to_numeric(whole) },
+            Plain::Number(digits) => parse_numeric(digits),
+        };
+        // SAFETY: the server has just made it, in the call's memory context.
+        self.scalar(Json::Number(unsafe { Number::new(number) }))
     }
 
     /// `root` is the kind of the one outermost value.
-    pub fn finish(mut self, root: Kind) -> Result<Datum> {
-        if root != Kind::CONTAINER {
+    pub fn finish(mut self, root: Kind) -> Result<Datum, Error> {
+        if root.0 != pg_sys::JENTRY_ISCONTAINER {
             self.enclose_scalar(root);
         }
         if self.len() - VARHDRSZ > JENTRY_OFFLENMASK as usize {
@@ -109,12 +101,13 @@ impl Writer {
         Ok(self.0.data.into())
     }
 
-    /// A lone scalar is stored as an array of one.
+    /// A lone scalar is stored as an array of one, and a first entry always holds an offset.
     fn enclose_scalar(&mut self, Kind(kind): Kind) {
         let header = pg_sys::JB_FARRAY | pg_sys::JB_FSCALAR | 1;
         let entry = JENTRY_HAS_OFF | kind | (self.len() - VARHDRSZ) as JEntry;
         let head = [header, entry].map(u32::to_ne_bytes);
         self.append(head.as_flattened());
+        // This moves the head in front of the scalar. It is two words, so a number stays aligned.
         self.written()[VARHDRSZ..].rotate_right(size_of_val(&head));
     }
 
@@ -149,4 +142,13 @@ impl Writer {
     fn len(&self) -> usize {
         self.0.len as usize
     }
+}
+
+fn parse_numeric(digits: &str) -> pg_sys::Numeric {
+    let digits = CString::new(digits).expect("a number holds no NUL");
+    let no_typmod = -1;
+    let arguments = [digits.as_ptr().into(), Oid::INVALID.into(), no_typmod.into()].map(Some);
+    // SAFETY: these are an input function's three arguments, and it keeps none of them.
+    let number = unsafe { pgrx::direct_function_call_as_datum(pg_sys::numeric_in, &arguments) };
+    number.expect("numeric_in returns no null").cast_mut_ptr()
 }

@@ -34,17 +34,27 @@ enum Step<'a> {
 
 type Converted<'a> = std::result::Result<Kind, Box<BadWrapper<'a>>>;
 
-/// Writes the plain form of `json`. Inlined, so that only an array or a plain object costs a call.
+/// Writes the plain form of `json`. Inlined, so that a scalar costs no call.
 #[inline(always)]
 fn convert<'a>(json: Json<'a>, writer: &mut Writer) -> Converted<'a> {
-    if let Some(wrapper) = Wrapper::of(json) {
-        let refuse = |fault| Box::new(BadWrapper { wrapper, fault, path: Vec::new() });
-        return Ok(writer.plain(wrapper.plain(json).map_err(refuse)?));
+    let (Json::Array(container) | Json::Object(container)) = json else {
+        return Ok(writer.scalar(json));
+    };
+    match Wrapper::of(json) {
+        Some(wrapper) => convert_wrapper(wrapper, container, writer),
+        None => convert_values(container, writer),
     }
-    match json {
-        Json::Array(container) | Json::Object(container) => convert_values(container, writer),
-        scalar => Ok(writer.scalar(scalar)),
-    }
+}
+
+/// Not inlined, so that its variables take no stack at each level of a deep document.
+#[inline(never)]
+fn convert_wrapper<'a>(
+    wrapper: Wrapper,
+    object: Container<'a>,
+    writer: &mut Writer,
+) -> Converted<'a> {
+    let refuse = |fault| Box::new(BadWrapper { wrapper, fault, path: Vec::new() });
+    Ok(writer.plain(wrapper.plain(Json::Object(object)).map_err(refuse)?))
 }
 
 fn convert_values<'a>(container: Container<'a>, writer: &mut Writer) -> Converted<'a> {

@@ -2,6 +2,11 @@
 
 use pgrx::pg_sys;
 
+// Unguarded, because it cannot raise an error.
+unsafe extern "C-unwind" {
+    fn stack_is_too_deep() -> bool;
+}
+
 /// A copy in the current memory context, for the server to own; to C, also an array of one.
 pub fn allocated<T: Copy>(value: T) -> *mut T {
     // SAFETY: `palloc` returns memory that is large enough, and aligned for any C type.
@@ -14,6 +19,10 @@ pub fn allocated<T: Copy>(value: T) -> *mut T {
 
 /// For code that recurses as deeply as its input is nested.
 pub fn check_stack_depth() {
-    // SAFETY: it only compares the stack pointer with the limit, and its error unwinds the caller.
-    unsafe { pg_sys::check_stack_depth() }
+    // SAFETY: both only compare the stack pointer with the limit, and the error unwinds the caller.
+    unsafe {
+        if stack_is_too_deep() {
+            pg_sys::check_stack_depth();
+        }
+    }
 }

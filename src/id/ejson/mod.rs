@@ -24,6 +24,8 @@ pub trait View<'a>: Copy {
     fn number(self) -> Option<String>;
     fn keys(self) -> Option<impl Iterator<Item = &'a [u8]>>;
     fn members(self) -> Option<impl Iterator<Item = Member<'a, Self>>>;
+    /// Of an object that has one member and no more.
+    fn only_value(self) -> Option<Self>;
 }
 
 /// What stands in a wrapper's place.
@@ -76,8 +78,15 @@ impl Wrapper {
     /// The wrapper that a value claims to be, if any.
     #[inline(always)]
     pub fn of<'a>(value: impl View<'a>) -> Option<Self> {
-        let mut keys = value.keys()?.filter(|key| key.starts_with(b"$"));
-        keys.find_map(|key| Self::ALL.into_iter().find(|wrapper| wrapper.key().as_bytes() == key))
+        // As plain loops, these compile to a few comparisons with constants.
+        for key in value.keys()? {
+            for wrapper in Self::ALL {
+                if wrapper.key().as_bytes() == key {
+                    return Some(wrapper);
+                }
+            }
+        }
+        None
     }
 
     pub fn key(self) -> &'static str {
@@ -105,7 +114,7 @@ impl Wrapper {
     /// The plain value for an object that claims to be this wrapper.
     #[inline(always)]
     pub fn plain<'a>(self, object: impl View<'a>) -> Result<'a, Plain<'a>> {
-        let value = exactly(object, [self.key()]).map(|[value]| value);
+        let value = object.only_value().ok_or(Fault::Shape);
         let string = value.and_then(|value| value.string().ok_or(Fault::Shape));
         match self {
             Self::Id => id(string?),

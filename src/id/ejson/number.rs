@@ -56,6 +56,9 @@ fn real<'a>(
 ) -> Result<'a, Plain<'a>> {
     let malformed = Fault::Syntax { found: text, expected: "a number, NaN or Infinity" };
     let text = str::from_utf8(text).ok().filter(|text| text.len() <= MAX_LEN).ok_or(malformed)?;
+    if is_short_and_simple(text) {
+        return Ok(Plain::Number(text));
+    }
     let nearest: f64 = text.parse().map_err(|_| malformed)?;
     if text.ends_with(char::is_alphabetic) {
         return Ok(Plain::String(name_of_special(nearest).as_bytes().into()));
@@ -71,6 +74,13 @@ fn real<'a>(
             fits(nearest, powers).then_some(Plain::Number(text)).ok_or(Fault::Range { limits })
         }
     }
+}
+
+/// Such as -19.90. Most numbers are, and both types have the range for all of them.
+fn is_short_and_simple(text: &str) -> bool {
+    let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    let is_digits = |part: &[u8]| !part.is_empty() && part.iter().all(u8::is_ascii_digit);
+    unsigned.len() <= DECIMAL_DIGITS && unsigned.splitn(2, |byte| *byte == b'.').all(is_digits)
 }
 
 /// JSON has no such numbers, so `to_jsonb` writes these strings, which the numeric types read.

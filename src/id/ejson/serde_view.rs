@@ -19,6 +19,10 @@ impl<'a> View<'a> for &'a Value {
     fn members(self) -> Option<impl Iterator<Item = Member<'a, Self>>> {
         Some(self.as_object()?.iter().map(|(key, value)| (key.as_bytes(), value)))
     }
+
+    fn only_value(self) -> Option<Self> {
+        self.as_object().filter(|object| object.len() == 1)?.values().next()
+    }
 }
 
 /// `None` if the value is no wrapper.

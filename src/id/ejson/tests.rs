@@ -126,12 +126,19 @@ fn reals_keep_their_digits() {
                 ("1E-99999999999", "range"),
                 ("1,5", "syntax"),
                 ("1e", "syntax"),
+                ("", "syntax"),
+                ("-", "syntax"),
+                (".", "syntax"),
+                ("--1", "syntax"),
+                ("1.2.3", "syntax"),
                 ("0x10", "syntax"),
                 ("1_000", "syntax"),
             ],
         );
     }
     assert_outcomes("$numberDouble", &[("1.8e308", "range"), ("1e-400", "range")]);
+    let (longest, too_long) = ("9".repeat(34), "9".repeat(35));
+    assert_outcomes("$numberDecimal", &[(&longest, &longest), (&too_long, "range")]);
 }
 
 #[test]

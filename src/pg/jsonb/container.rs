@@ -51,7 +51,7 @@ impl<'a> Container<'a> {
     #[inline]
     pub fn keys(self) -> impl Iterator<Item = &'a [u8]> {
         assert!(self.is_object());
-        self.keys_and_values().0.map(key)
+        Keys(self.keys_and_values().0)
     }
 
     /// In the order in which `jsonb` keeps its keys.
@@ -59,7 +59,7 @@ impl<'a> Container<'a> {
     pub fn members(self) -> impl Iterator<Item = Member<'a, Json<'a>>> {
         assert!(self.is_object());
         let (keys, values) = self.keys_and_values();
-        Members { keys, values }
+        Keys(keys).zip(values)
     }
 
     /// The values are an array's elements, or those of an object's members.
@@ -115,53 +115,56 @@ struct Children<'a> {
     offset: usize,
 }
 
-struct Members<'a> {
-    keys: Children<'a>,
-    values: Children<'a>,
+/// Children that are all strings, and so are read with no look at their kind.
+struct Keys<'a>(Children<'a>);
+
+impl<'a> Children<'a> {
+    /// The next child's type bits and bytes. Every walk through a document passes here, so this is
+    /// where a query can be cancelled.
+    #[inline(always)]
+    fn advance(&mut self) -> Option<(JEntry, &'a [u8])> {
+        let entry = self.entries.split_off_first()?;
+        pgrx::check_for_interrupts!();
+        let start = self.offset;
+        self.offset = end_of_child(start, entry);
+        // SAFETY: the child lies between those offsets.
+        let bytes =
+            unsafe { std::slice::from_raw_parts(self.bytes.add(start), self.offset - start) };
+        Some((entry & pg_sys::JENTRY_TYPEMASK, bytes))
+    }
 }
 
 impl<'a> Iterator for Children<'a> {
     type Item = Json<'a>;
 
-    /// Every walk through a document passes here, so this is where a query can be cancelled.
     #[inline(always)]
     fn next(&mut self) -> Option<Json<'a>> {
-        let entry = self.entries.split_off_first()?;
-        pgrx::check_for_interrupts!();
         let start = self.offset;
-        self.offset = end_of_child(start, entry);
-        // SAFETY: the child lies between those offsets. A number or a container is padded in front.
-        unsafe {
-            let aligned = || self.bytes.add(start.next_multiple_of(align_of::<JEntry>()));
-            Some(match entry & pg_sys::JENTRY_TYPEMASK {
-                pg_sys::JENTRY_ISSTRING => Json::String(std::slice::from_raw_parts(
-                    self.bytes.add(start),
-                    self.offset - start,
-                )),
-                pg_sys::JENTRY_ISNUMERIC => Json::Number(Number::new(aligned().cast_mut().cast())),
-                pg_sys::JENTRY_ISCONTAINER => Container(aligned().cast(), PhantomData).into(),
-                pg_sys::JENTRY_ISBOOL_FALSE => Json::Boolean(false),
-                pg_sys::JENTRY_ISBOOL_TRUE => Json::Boolean(true),
-                pg_sys::JENTRY_ISNULL => Json::Null,
-                _ => unreachable!("jsonb has no other kind of entry"),
-            })
-        }
+        let (kind, bytes) = self.advance()?;
+        // A number or a container is padded in front.
+        let aligned = || bytes[start.next_multiple_of(align_of::<JEntry>()) - start..].as_ptr();
+        Some(match kind {
+            pg_sys::JENTRY_ISSTRING => Json::String(bytes),
+            pg_sys::JENTRY_ISNUMERIC => {
+                // SAFETY: the entry says that it is a `numeric`.
+                Json::Number(unsafe { Number::new(aligned().cast_mut().cast()) })
+            }
+            pg_sys::JENTRY_ISCONTAINER => Container(aligned().cast(), PhantomData).into(),
+            pg_sys::JENTRY_ISBOOL_FALSE => Json::Boolean(false),
+            pg_sys::JENTRY_ISBOOL_TRUE => Json::Boolean(true),
+            pg_sys::JENTRY_ISNULL => Json::Null,
+            _ => unreachable!("jsonb has no other kind of entry"),
+        })
     }
 }
 
-impl<'a> Iterator for Members<'a> {
-    type Item = Member<'a, Json<'a>>;
+impl<'a> Iterator for Keys<'a> {
+    type Item = &'a [u8];
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        Some((key(self.keys.next()?), self.values.next()?))
+    fn next(&mut self) -> Option<&'a [u8]> {
+        self.0.advance().map(|(_, key)| key)
     }
-}
-
-#[inline(always)]
-fn key(child: Json<'_>) -> &[u8] {
-    let Json::String(key) = child else { unreachable!("a key is a string") };
-    key
 }
 
 /// Most entries hold their child's length, and a few the offset of its end.

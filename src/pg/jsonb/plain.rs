@@ -59,9 +59,11 @@ fn convert_wrapper<'a>(
 
 fn convert_values<'a>(container: Container<'a>, writer: &mut Writer) -> Converted<'a> {
     check_stack_depth();
-    writer.container(container, |writer, index, value| {
-        convert(value, writer).map_err(|bad| bad.under(container, index))
-    })
+    writer.container(
+        container,
+        #[inline(always)]
+        |writer, index, value| convert(value, writer).map_err(|bad| bad.under(container, index)),
+    )
 }
 
 impl<'a> BadWrapper<'a> {

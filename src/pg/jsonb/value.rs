@@ -91,12 +91,21 @@ impl<'a> View<'a> for Json<'a> {
         }
     }
 
+    #[inline(always)]
     fn keys(self) -> Option<impl Iterator<Item = &'a [u8]>> {
         if let Self::Object(object) = self { Some(object.keys()) } else { None }
     }
 
     fn members(self) -> Option<impl Iterator<Item = Member<'a, Self>>> {
         if let Self::Object(object) = self { Some(object.members()) } else { None }
+    }
+
+    #[inline(always)]
+    fn only_value(self) -> Option<Self> {
+        match self {
+            Self::Object(object) if object.len() == 1 => object.head_and_values().1.next(),
+            _ => None,
+        }
     }
 }
 

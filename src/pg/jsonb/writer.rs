@@ -7,10 +7,24 @@
 use super::container::{Container, Head};
 use super::value::{Json, Number};
 use crate::id::ejson::Plain;
-use crate::pg::fmgr::Error;
+use crate::pg::fmgr::{Error, Function};
 use pgrx::PgSqlErrorCode::ERRCODE_PROGRAM_LIMIT_EXCEEDED;
-use pgrx::pg_sys::{self, Datum, JENTRY_HAS_OFF, JENTRY_OFFLENMASK, JEntry, Oid, VARHDRSZ};
-use std::ffi::{CString, c_int};
+use pgrx::pg_sys::{
+    self, Datum, FunctionCallInfo, JENTRY_HAS_OFF, JENTRY_OFFLENMASK, JEntry, Oid, VARHDRSZ,
+};
+use std::ffi::c_int;
+
+// For one guard around the call. pgrx's `direct_function_call` has three, and allocates.
+unsafe extern "C-unwind" {
+    fn numeric_in(fcinfo: FunctionCallInfo) -> Datum;
+    fn DirectFunctionCall3Coll(
+        function: Function,
+        collation: Oid,
+        first: Datum,
+        second: Datum,
+        third: Datum,
+    ) -> Datum;
+}
 
 /// The buffer is in the call's memory context, so nothing here needs dropping.
 pub struct Writer(pg_sys::StringInfoData);
@@ -80,7 +94,7 @@ impl Writer {
             Plain::String(text) => return self.scalar(Json::String(&text)),
             // SAFETY: it takes no pointer.
             Plain::Integer(whole) => unsafe { pg_sys::int64_to_numeric(whole) },
-            Plain::Number(digits) => parse_numeric(digits),
+            Plain::Number(digits) => self.parse_numeric(digits),
         };
         // SAFETY: the server has just made it, in the call's memory context.
         self.scalar(Json::Number(unsafe { Number::new(number) }))
@@ -99,6 +113,23 @@ impl Writer {
         // SAFETY: the buffer starts with room for the length.
         unsafe { pgrx::set_varsize_4b(self.0.data.cast(), self.0.len) };
         Ok(self.0.data.into())
+    }
+
+    /// The digits get their terminator at the end of the buffer, which saves an allocation.
+    fn parse_numeric(&mut self, digits: &str) -> pg_sys::Numeric {
+        let end = self.0.len;
+        self.append(digits.as_bytes());
+        self.append(b"\0");
+        self.0.len = end;
+        let no_typmod = -1;
+        // SAFETY: these are an input function's three arguments, and it keeps none of them.
+        unsafe {
+            let (text, no_oid) = (self.0.data.add(self.len()).into(), Oid::INVALID);
+            pg_sys::ffi::pg_guard_ffi_boundary(|| {
+                DirectFunctionCall3Coll(numeric_in, no_oid, text, no_oid.into(), no_typmod.into())
+            })
+            .cast_mut_ptr()
+        }
     }
 
     /// A lone scalar is stored as an array of one, and a first entry always holds an offset.
@@ -142,13 +173,4 @@ impl Writer {
     fn len(&self) -> usize {
         self.0.len as usize
     }
-}
-
-fn parse_numeric(digits: &str) -> pg_sys::Numeric {
-    let digits = CString::new(digits).expect("a number holds no NUL");
-    let no_typmod = -1;
-    let arguments = [digits.as_ptr().into(), Oid::INVALID.into(), no_typmod.into()].map(Some);
-    // SAFETY: these are an input function's three arguments, and it keeps none of them.
-    let number = unsafe { pgrx::direct_function_call_as_datum(pg_sys::numeric_in, &arguments) };
-    number.expect("numeric_in returns no null").cast_mut_ptr()
 }

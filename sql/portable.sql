@@ -179,8 +179,9 @@ DECLARE
     seconds bigint;
 BEGIN
     -- RFC 3339, with the year +010000 of JavaScript and the offset +0100 of old mongoexport.
+    -- The T may be a t or a space, and there is no leap second.
     IF iso !~ '(?x) ^ ([0-9]{4}|[+-][0-9]{4,6}) - (0[1-9]|1[0-2]) - [0-3][0-9] [Tt ]
-        ([01][0-9]|2[0-3]) : [0-5][0-9] : [0-5][0-9] ([.][0-9]+)?
+        ([01][0-9]|2[0-3]) : [0-5][0-9] : [0-5][0-9] ([.][0-9]{1,32})?
         ([Zz] | [+-] ([01][0-9]|2[0-3]) :? [0-5][0-9]) $' THEN
         RETURN NULL;
     END IF;

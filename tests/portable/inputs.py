@@ -86,7 +86,8 @@ def iso_time(rng):
     day = rng.choice(["02-29", "11-24", "12-31", f"{rng.randrange(14):02}-{rng.randrange(33):02}"])
     anytime = f"{rng.randrange(25):02}:{rng.randrange(61):02}:{rng.randrange(61):02}"
     clock = rng.choice(["00:00:00", "23:59:59", "23:59:60", anytime, anytime])
-    fraction = rng.choice(["", ".5", ".999", ".9999999999", f".{rng.randrange(1000):03}"])
+    nines = "9" * rng.choice([3, 10, 32, 33])
+    fraction = rng.choice(["", ".5", ".999", f".{nines}", f".{rng.randrange(1000):03}"])
     offset = (
         f"{rng.choice('+-')}{rng.randrange(27):02}{rng.choice([':', ''])}{rng.randrange(61):02}"
     )

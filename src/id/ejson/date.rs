@@ -14,7 +14,7 @@ const OUT_OF_RANGE: Fault =
     Fault::Range { limits: "A timestamptz holds times from 4714-11-24 BC to 294276-12-31." };
 
 /// RFC 3339, with old mongoexport's offset `+0100` and JavaScript's year `+010000`. It has no leap
-/// second, and nor has a BSON date.
+/// second, and nor has a BSON date. `parse` also takes a `t` or a space for the `T`, and a `Z`.
 const ISO_8601: StaticFormatDescription = format_description!(
     version = 2,
     "[year]-[month]-[day]T[hour]:[minute]:[second][optional [.[subsecond]]]\
@@ -24,6 +24,7 @@ const ISO_8601: StaticFormatDescription = format_description!(
 const PLAIN: &str = "2024-03-01T10:00:00.000Z";
 const SEPARATOR: usize = "2024-03-01".len();
 const SECOND: usize = "2024-03-01T10:00:".len();
+const LONGEST_USUAL: usize = "2024-03-01T10:00:00.123456789+01:00".len();
 
 pub fn plain<'a>(value: impl View<'a>) -> Result<'a, Plain<'a>> {
     let since_1970 = match value.string() {
@@ -64,15 +65,17 @@ fn is_plain(text: &[u8]) -> bool {
 
 fn parse(bytes: &[u8]) -> Option<OffsetDateTime> {
     let text = str::from_utf8(bytes).ok()?;
-    // This parser is the faster, but takes any character for the T, and moves a leap second.
-    if bytes.get(SEPARATOR) == Some(&b'T')
+    // This parser is the faster, but it takes any character for the T and a fraction of any length,
+    // and moves a leap second.
+    if bytes.len() <= LONGEST_USUAL
+        && bytes.get(SEPARATOR) == Some(&b'T')
         && bytes.get(SECOND) != Some(&b'6')
         && let Ok(time) = OffsetDateTime::parse(text, &Rfc3339)
     {
         return Some(time);
     }
-    let text = text.replace([' ', 't'], "T").replace(['Z', 'z'], "+0000");
-    OffsetDateTime::parse(&text, ISO_8601)
+    let (text, offset) = text.strip_suffix(['Z', 'z']).map_or((text, ""), |utc| (utc, "+0000"));
+    OffsetDateTime::parse(&(text.replace([' ', 't'], "T") + offset), ISO_8601)
         .ok()
         .filter(|time| time.offset().whole_hours().abs() < 24)
 }

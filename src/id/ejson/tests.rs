@@ -72,6 +72,8 @@ fn date_text_needs_a_zone_and_a_real_day() {
             ("2024-03-01T00:00:00", "syntax"),
             ("2024-03-01", "syntax"),
             ("2024-03-01110:00:00Z", "syntax"),
+            ("Z-03-01T10:00:00Z", "syntax"),
+            ("z24-03-01T10:00:00+01:00", "syntax"),
             ("2024-03-01T10:00:00+24:00", "syntax"),
             ("2024-03-01T10:00:00-2559", "syntax"),
             ("2016-12-31T23:59:60.000Z", "syntax"),
@@ -80,6 +82,17 @@ fn date_text_needs_a_zone_and_a_real_day() {
             ("now", "syntax"),
         ],
     );
+}
+
+#[test]
+fn a_fraction_has_at_most_32_digits_in_every_zone() {
+    for zone in ["Z", "+00:00", "+0000"] {
+        for digits in 3..40 {
+            let time = format!("2024-03-01T10:00:00.{}{zone}", "9".repeat(digits));
+            let expected = if digits <= 32 { "'2024-03-01T10:00:00.999Z'" } else { "syntax" };
+            assert_outcomes("$date", &[(&time, expected)]);
+        }
+    }
 }
 
 #[test]

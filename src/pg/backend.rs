@@ -19,7 +19,8 @@ pub fn allocated<T: Copy>(value: T) -> *mut T {
 
 /// For code that recurses as deeply as its input is nested.
 pub fn check_stack_depth() {
-    // SAFETY: both only compare the stack pointer with the limit, and the error unwinds the caller.
+    // SAFETY: the first only compares the stack pointer with the limit, so it needs no guard. The
+    // second raises the error, and is guarded.
     unsafe {
         if stack_is_too_deep() {
             pg_sys::check_stack_depth();

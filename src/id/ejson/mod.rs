@@ -111,7 +111,7 @@ impl Wrapper {
         }
     }
 
-    /// The plain value for an object that claims to be this wrapper.
+    /// The plain value of `object`, for which [`Self::of`] gave this wrapper.
     #[inline(always)]
     pub fn plain<'a>(self, object: impl View<'a>) -> Result<'a, Plain<'a>> {
         let value = object.only_value().ok_or(Fault::Shape);

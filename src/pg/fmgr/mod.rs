@@ -5,8 +5,8 @@
 //! is too dear once a row. So a call has three steps:
 //!
 //! 1. Read the arguments. The server may jump; no Rust value needs dropping yet.
-//! 2. Run the body inside `catch_unwind`, which is free until something panics. The body reaches
-//!    the server only through pgrx's guarded bindings.
+//! 2. Run the body inside `catch_unwind`, which is free until something panics. Each call that it
+//!    makes to a server function that can raise an error has pgrx's guard around it.
 //! 3. Return the result or raise the error. The server may jump; nothing is left to drop.
 
 mod datum;

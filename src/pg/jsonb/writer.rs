@@ -61,9 +61,9 @@ impl Writer {
             let entry = self.written()[place..].first_chunk_mut().expect("it was copied");
             // Which entries hold an offset depends only on their place (`JB_OFFSET_STRIDE`).
             let has_offset = JEntry::from_ne_bytes(*entry) & JENTRY_HAS_OFF;
-            // A number too large for its bits spoils the entry, but then `finish` refuses it all.
-            let number = if has_offset == 0 { length } else { end_offset } as JEntry;
-            *entry = (has_offset | kind | number).to_ne_bytes();
+            // A size too large for its bits spoils the entry, but then `finish` refuses it all.
+            let size = if has_offset == 0 { length } else { end_offset } as JEntry;
+            *entry = (has_offset | kind | size).to_ne_bytes();
         }
         Ok(Kind(pg_sys::JENTRY_ISCONTAINER))
     }
@@ -122,7 +122,8 @@ impl Writer {
         self.append(b"\0");
         self.0.len = end;
         let no_typmod = -1;
-        // SAFETY: these are an input function's three arguments, and it keeps none of them.
+        // SAFETY: the digits lie just past `len`, and the pointer is taken after the buffer last
+        // grew. These are an input function's three arguments, and it keeps none of them.
         unsafe {
             let (text, no_oid) = (self.0.data.add(self.len()).into(), Oid::INVALID);
             pg_sys::ffi::pg_guard_ffi_boundary(|| {

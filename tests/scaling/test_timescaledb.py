@@ -26,7 +26,9 @@ def test_an_hour_reads_only_its_rows_of_one_chunk(db):
 def test_a_rounded_time_searches_the_key_of_every_chunk(db):
     found = work(db, f"SELECT * FROM readings r WHERE {T}::date = current_date - 20")
     assert len(found.scanned) == chunks(db)
-    assert 864 <= found.rows < 900
+    # Early in the day the newest chunk is a page or two, which is cheaper to read whole.
+    (today,) = db.execute(f"SELECT count(*) FROM plain r WHERE {T} >= current_date").fetchone()
+    assert 864 <= found.rows < 900 + today
 
 
 def test_newest_first_opens_one_chunk_by_id_and_all_by_time(db):

@@ -31,6 +31,8 @@ impl<'p> Index<'p> {
             predOK: true,
             amhasgetbitmap: false,
             sortopfamily: null_mut(),
+            // Before 18, an estimate that probes a btree reads its `sortopfamily` unchecked.
+            hypothetical: true,
             ..self.info()
         })))
     }

@@ -1,0 +1,3 @@
+-- From 0.2.0 to 0.3.0. The rules at the top of objectid.sql hold here too.
+
+\echo Use "ALTER EXTENSION objectid UPDATE" to load this file. \quit

@@ -9,6 +9,8 @@ import pytest
 from tools.installation import private_installation
 from tools.server import running_server
 
+pytest.register_assert_rewrite("tests.support")
+
 SUPPRESSIONS = Path(__file__).with_name("valgrind.supp")
 
 database_numbers = itertools.count()

@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from tests.manual import blocks, check_sql_examples
+from tests.support.manual import blocks, check_sql_examples
 
 PAGE = "docs/columns.md"
 INVOICE, ORDER = "507f1f77bcf86cd799439011", "660000000000000000000001"

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.manual import check_sql_examples
+from tests.support.manual import check_sql_examples
 from tools.installation import PROJECT
 
 

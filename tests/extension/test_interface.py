@@ -7,8 +7,8 @@ import tomllib
 
 import pytest
 
-from tests.extension.interface import listing
-from tests.manual import blocks
+from tests.support import listing
+from tests.support.manual import blocks
 from tools.installation import PROJECT, output_of, private_installation
 from tools.server import running_server
 

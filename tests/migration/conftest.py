@@ -4,8 +4,8 @@ import psycopg
 import pymongo
 import pytest
 
-from tests.migration import shop
-from tests.migration.guide import Guide
+from tests.support import mongo_shop
+from tests.support.guide import Guide
 from tools.installation import PROJECT, fetch
 from tools.mongodb import running_mongodb
 
@@ -60,7 +60,7 @@ def csv_guide(tmp_path, environment):
 @pytest.fixture
 def loaded(guide, csv_guide, mongo):
     """The guide, once the shop's orders and customers are loaded."""
-    shop.fill(mongo)
+    mongo_shop.fill(mongo)
     guide.follow("Export", "Load")
     csv_guide.follow("Export", "Load")
     return guide

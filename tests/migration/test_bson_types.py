@@ -23,7 +23,7 @@ from bson import (
     Timestamp,
 )
 
-from tests.migration import shop
+from tests.support import mongo_shop
 
 MONGOEXPORT = 'mongoexport --uri="$MONGODB_URI" --collection=samples'
 EXPORTS = [
@@ -43,7 +43,7 @@ def samples():
     def some(make):
         return [make() for _ in range(200)]
 
-    ids = shop.EDGE_IDS + some(lambda: rng.randbytes(12).hex())
+    ids = mongo_shop.EDGE_IDS + some(lambda: rng.randbytes(12).hex())
     times = [edge + step for edge in [YEAR_1, 0, YEAR_10000] for step in [-1, 0, 1]]
     times += [FIRST_TIMESTAMPTZ, LAST_JAVASCRIPT_DATE]
     times += some(lambda: rng.randrange(FIRST_TIMESTAMPTZ, 2 * YEAR_10000))
@@ -72,7 +72,7 @@ def samples():
             *[(Binary(blob, rng.choice([0, 1, 2, 0x80, 0xFF])), blob) for blob in blobs],
             *[(Binary(uuids[0].bytes, subtype), uuids[0].bytes) for subtype in [3, 5]],
         ],
-        "v": [(text, text) for text in [*shop.AWKWARD_TEXT, "a\n\\.\nb", "", None]],
+        "v": [(text, text) for text in [*mongo_shop.AWKWARD_TEXT, "a\n\\.\nb", "", None]],
         "v::jsonb": [
             (DBRef("users", ID, "shop"), {"$ref": "users", "$id": str(ID), "$db": "shop"}),
             (Timestamp(2**32 - 1, 2), {"$timestamp": {"t": 2**32 - 1, "i": 2}}),

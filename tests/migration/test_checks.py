@@ -6,10 +6,10 @@ import re
 import pytest
 from bson import Binary, DatetimeMS, DBRef, Int64, ObjectId, json_util
 
-from tests.manual import visible_lines
-from tests.migration import shop
-from tests.migration.guide import StepFailed, edited, rows
-from tests.migration.shop import ORDERS, order_rows
+from tests.support import mongo_shop
+from tests.support.guide import StepFailed, edited, rows
+from tests.support.manual import visible_lines
+from tests.support.mongo_shop import ORDERS, order_rows
 
 FIND_FAILURES = "If INSERT fails"
 
@@ -19,7 +19,7 @@ def numbered(number):
 
 
 def test_checks_print_what_the_guide_shows(guide, mongo, target):
-    shop.fill(mongo)
+    mongo_shop.fill(mongo)
     mongo.orders.insert_many(
         [
             {"_id": numbered(1), "__v": 0},
@@ -54,7 +54,7 @@ def test_every_kind_of_failure_is_listed_and_the_rest_then_loads(guide, mongo, t
         ({"signature": "a\\b"}, "type bytea"),
         ({"points": Int64(13)}, "violates check constraint"),
     ]
-    shop.fill(mongo)
+    mongo_shop.fill(mongo)
     expected = order_rows(mongo.orders)
     bad = mongo.orders.insert_many([fields for fields, _ in faults]).inserted_ids
     guide.follow("Export")

@@ -6,10 +6,10 @@ import re
 import pytest
 from bson import DBRef, ObjectId
 
-from tests.manual import visible_lines
-from tests.migration import shop
-from tests.migration.guide import StepFailed, edited
-from tests.migration.shop import as_hex, as_hex_list, select
+from tests.support import mongo_shop
+from tests.support.guide import StepFailed, edited
+from tests.support.manual import visible_lines
+from tests.support.mongo_shop import as_hex, as_hex_list, select
 
 
 def test_csv_gives_the_same_rows_in_the_same_order(loaded, mongo, target):
@@ -18,11 +18,11 @@ def test_csv_gives_the_same_rows_in_the_same_order(loaded, mongo, target):
     expected = select(mongo.customers, as_hex("$_id"), name, *references)
     query = "SELECT _id, name, referrer, wishlist::text[], store FROM customers ORDER BY _id"
     assert target.execute(query).fetchall() == expected
-    assert {row[1] for row in expected} == {None, *shop.AWKWARD_TEXT}
+    assert {row[1] for row in expected} == {None, *mongo_shop.AWKWARD_TEXT}
 
 
 def test_check_prints_what_the_page_shows(csv_guide, mongo, target):
-    shop.fill(mongo)
+    mongo_shop.fill(mongo)
     mongo.customers.insert_many(
         [{"_id": "admin"}, {"_id": ObjectId("650000000000000000000003"), "referrer": "n/a"}]
     )

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from bson import ObjectId
 
-from tests.migration import shop
-from tests.migration.guide import StepFailed, edited, rows
-from tests.migration.shop import ORDERS, as_hex, as_hex_list, as_id, order_rows, select
+from tests.support import mongo_shop
+from tests.support.guide import StepFailed, edited, rows
+from tests.support.mongo_shop import ORDERS, as_hex, as_hex_list, as_id, order_rows, select
 
 OTHER_EXPORTS = ["From a dump", "From a JSON array"]
 
@@ -20,7 +20,7 @@ def test_whole_guide_runs_in_order_and_finds_nothing_wrong(loaded, mongo, target
 
     expected = order_rows(mongo.orders)
     assert target.execute(ORDERS).fetchall() == expected
-    assert {row[-2] for row in expected} == {None, "", *shop.AWKWARD_TEXT}
+    assert {row[-2] for row in expected} == {None, "", *mongo_shop.AWKWARD_TEXT}
     returned = select(mongo.returned_orders, "$_id", "$customer", "$products", "$placedAt")
     products = {"$map": {"input": "$products", "in": as_id("$$this")}}
     assert returned == select(mongo.orders, "$_id", as_id("$customer"), products, "$placedAt")
@@ -28,13 +28,13 @@ def test_whole_guide_runs_in_order_and_finds_nothing_wrong(loaded, mongo, target
 
 @pytest.mark.parametrize("export", OTHER_EXPORTS)
 def test_other_exports_give_the_same_rows(guide, mongo, target, export):
-    shop.fill(mongo)
+    mongo_shop.fill(mongo)
     guide.follow(export, "Load")
     assert target.execute(ORDERS).fetchall() == order_rows(mongo.orders)
 
 
 def test_pretty_array_with_a_byte_order_mark_gives_the_same_rows(guide, mongo, target):
-    shop.fill(mongo)
+    mongo_shop.fill(mongo)
     [split] = guide.commands("From a JSON array")
     pretty = r"--pretty | sed '1s/^/\xef\xbb\xbf/; s/$/\r/' > orders.json"
     guide.run(edited(split, "--out=orders.json", pretty))
@@ -88,7 +88,7 @@ def test_joins_equal_lookups_once_references_are_ids(loaded, mongo, target):
 
 def test_array_search_finds_the_same_orders(loaded, mongo, target):
     query = "SELECT _id FROM orders WHERE products @> ARRAY[%s::objectid] ORDER BY _id"
-    for product in shop.EDGE_IDS:
+    for product in mongo_shop.EDGE_IDS:
         stages = [{"$set": {"all": as_hex_list("$products")}}, {"$match": {"all": product}}]
         expected = select(mongo.orders, as_hex("$_id"), stages=stages)
         assert expected

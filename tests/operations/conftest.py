@@ -6,7 +6,7 @@ from tests.operations.owner import create_owner
 from tools.installation import fetch, private_installation
 from tools.server import running_server
 
-pytest.register_assert_rewrite("tests.operations.shop", "tests.operations.page")
+pytest.register_assert_rewrite("tests.operations.shop")
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,8 @@ Every pair has a schema of its own, so that a restore can be judged pair by pair
 import re
 from collections import defaultdict
 
-from tests.operations.page import table
 from tests.operations.shop import seeded_id
+from tests.support.page import table
 
 AT_RISK, REWRITTEN = zip(*table("Does not restore"), strict=True)
 NO_OPERATOR = "operator does not exist"

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import psycopg
 
-from tests.manual import visible_lines
 from tests.operations import shop
-from tests.operations.page import examples, run_sql
+from tests.support.manual import visible_lines
+from tests.support.page import examples, run_sql
 
 (AMCHECK,) = examples("Crashes")
 WRITERS, KILLS, ROWS_BEFORE_A_KILL = 4, 3, 1000

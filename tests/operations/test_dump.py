@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from tests.extension.interface import listing
 from tests.operations import forms, shop
 from tests.operations.owner import AS_OWNER
-from tests.operations.page import examples, run_shell, run_sql
+from tests.support import listing
+from tests.support.page import examples, run_shell, run_sql
 
 (CREATE,) = examples("Install")
 PLAIN, PARALLEL = examples("Dump and restore")

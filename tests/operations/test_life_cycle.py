@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.extension.interface import listing
 from tests.operations import shop
 from tests.operations.owner import AS_OWNER
-from tests.operations.page import examples, run_sql
+from tests.support import listing
+from tests.support.page import examples, run_sql
 from tools.server import running_server
 
 (CREATE,) = examples("Install")

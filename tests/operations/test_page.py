@@ -1,4 +1,4 @@
-from tests.operations.page import BLOCKS
+from tests.support.page import BLOCKS
 from tools.installation import PROJECT
 
 

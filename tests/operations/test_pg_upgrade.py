@@ -3,10 +3,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.extension.interface import listing
 from tests.operations import forms, shop
 from tests.operations.owner import AS_OWNER, create_owner
-from tests.operations.page import examples, run_shell, run_sql
+from tests.support import listing
+from tests.support.page import examples, run_shell, run_sql
 from tools.server import empty_server, running_server
 
 PG_UPGRADE, ADD_SUPPORT_FUNCTION = examples("Upgrade PostgreSQL")

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.extension.interface import listing
 from tests.operations import shop
+from tests.support import listing
 from tools.installation import PROJECT, output_of, private_installation
 from tools.server import running_server
 

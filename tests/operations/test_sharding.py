@@ -3,8 +3,8 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 
-from tests.manual import visible_lines
-from tests.operations.page import examples, run_sql, table
+from tests.support.manual import visible_lines
+from tests.support.page import examples, run_sql, table
 from tools.server import running_server
 
 SHARD, COORDINATOR, LOOKUP, LOOKUP_PLAN = examples("Shard with postgres_fdw")

@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 
-from tests.extension.interface import listing
+from tests.support import listing
 from tools.installation import PROJECT, scratch_directory
 from tools.server import running_server
 

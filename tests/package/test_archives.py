@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.operations.page import examples
 from tests.package.checks import check_installed, installed_files, run_shell
+from tests.support.page import examples
 from tools.installation import PROJECT, output_of
 
 INSTALL_DEB, REMOVE_DEB = examples("From a Debian package")

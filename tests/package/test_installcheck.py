@@ -2,8 +2,8 @@
 
 import subprocess
 
-from tests.extension.test_sql import SCRIPTS
-from tests.operations.page import examples
+from tests.support.page import examples
+from tests.support.scripts import SCRIPTS
 from tools.installation import PROJECT, Installation
 from tools.server import Server, running_server
 

@@ -5,8 +5,8 @@ import os
 import tomllib
 from pathlib import Path
 
-from tests.operations.page import examples
 from tests.package.checks import check_installed, run_shell
+from tests.support.page import examples
 from tools.installation import PROJECT, Installation
 
 (INSTALL,) = examples("With pgxn")

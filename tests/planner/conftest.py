@@ -1,7 +1,7 @@
 import psycopg
 import pytest
 
-from tests.planner.orders import create_busy_orders, create_months, create_orders
+from tests.support.orders import create_busy_orders, create_months, create_orders
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.planner.plans import count, reading
+from tests.support.plans import count, reading
 
 T = "objectid_timestamp(id)"
 MONTHS = """

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from tests.planner.orders import create_months
-from tests.planner.plans import nodes, plan
+from tests.support.orders import create_months
+from tests.support.plans import nodes, plan
 
 ROWS = 175_200
 WINDOWS = {"hour": timedelta(hours=1), "day": timedelta(1), "week": timedelta(7)}

@@ -6,9 +6,9 @@ import re
 import pytest
 
 from tests.planner.conditions import JUMPS, Conditions, interesting_seconds
-from tests.planner.plans import count, plan
-from tests.planner.seeds import seeds
 from tests.planner.steps import MAJOR, ZONE, random_steps
+from tests.support.plans import count, plan
+from tests.support.seeds import seeds
 
 QUERIES_PER_SEED = 400
 SOURCES = ["plain", "parted", "indexed", "by_time", "united", "timed", "typed", "lossy"]

@@ -3,9 +3,9 @@
 import psycopg
 import pytest
 
-from tests.planner.orders import ON_MARCH_10, ORDERS
-from tests.planner.plans import assert_reads_only, count, plan, reading
 from tests.planner.steps import MAJOR
+from tests.support.orders import ON_MARCH_10, ORDERS
+from tests.support.plans import assert_reads_only, count, plan, reading
 
 T = "objectid_timestamp(id)"
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.planner.orders import create_months, create_orders
-from tests.planner.plans import nodes, plan, reading
+from tests.support.orders import create_months, create_orders
+from tests.support.plans import nodes, plan, reading
 
 # `{t}` is the table, and `<o>` the time of its row `o`.
 QUERIES = [

@@ -3,8 +3,8 @@
 import psycopg
 import pytest
 
-from tests.planner.orders import scattered
-from tests.planner.plans import assert_reads_only, nodes, plan, reading
+from tests.support.orders import scattered
+from tests.support.plans import assert_reads_only, nodes, plan, reading
 
 T = "objectid_timestamp(id)"
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.planner.orders import ON_MARCH_10, create_orders
-from tests.planner.plans import assert_reads_only, reading
+from tests.support.orders import ON_MARCH_10, create_orders
+from tests.support.plans import assert_reads_only, reading
 from tools.installation import PROJECT
 
 QUERY = f"SELECT * FROM orders WHERE {ON_MARCH_10}"

@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from tests.planner.plans import nodes, plan
+from tests.support.plans import nodes, plan
 from tools.memory import process_memory
 
 T = "objectid_timestamp(id)"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.planner.plans import count, reading
+from tests.support.plans import count, reading
 
 T = "objectid_timestamp(id)"
 TIME = "(SELECT timestamptz '2025-03-10')"

@@ -1,4 +1,4 @@
-from tests.manual import check_sql_examples
+from tests.support.manual import check_sql_examples
 
 
 def test_the_examples_print_what_the_page_shows(server, new_database):

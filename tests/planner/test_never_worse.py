@@ -10,9 +10,9 @@ from itertools import cycle, islice
 import psycopg
 import pytest
 
-from tests.planner.orders import create_months
-from tests.planner.plans import nodes, plan, rows_read, table_scans
-from tests.planner.seeds import seeds
+from tests.support.orders import create_months
+from tests.support.plans import nodes, plan, rows_read, table_scans
+from tests.support.seeds import seeds
 
 QUERIES_PER_SEED = 100
 ROWS = 60_000

@@ -7,8 +7,8 @@ import random
 
 import pytest
 
-from tests.planner.plans import nodes, plan
-from tests.planner.seeds import seeds
+from tests.support.plans import nodes, plan
+from tests.support.seeds import seeds
 
 QUERIES_PER_SEED = 250
 SOURCES = ["keyed", "composite", "reversed", "ranged", "layered", "hashed", "united", "typed"]

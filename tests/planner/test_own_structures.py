@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.planner.orders import ON_MARCH_10, create_months
-from tests.planner.plans import assert_reads_only, count, plan, reading
+from tests.support.orders import ON_MARCH_10, create_months
+from tests.support.plans import assert_reads_only, count, plan, reading
 
 T = "objectid_timestamp(id)"
 IN_MARCH = f"{T} >= '2025-03-01' AND {T} < '2025-04-01'"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.planner.orders import ON_MARCH_10
-from tests.planner.plans import assert_reads_only
+from tests.support.orders import ON_MARCH_10
+from tests.support.plans import assert_reads_only
 
 T = "objectid_timestamp(id)"
 A_DAY = 480

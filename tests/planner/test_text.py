@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from tests.planner.orders import ORDERS
-from tests.planner.plans import assert_reads_only, count, reading
+from tests.support.orders import ORDERS
+from tests.support.plans import assert_reads_only, count, reading
 
 ID = "67ce2b806162636465000cc0"
 OTHER = "677485806162636465000000"

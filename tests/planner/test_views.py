@@ -3,8 +3,8 @@
 import psycopg
 import pytest
 
-from tests.planner.orders import ON_MARCH_10, ORDERS
-from tests.planner.plans import assert_reads_only, count, reading
+from tests.support.orders import ON_MARCH_10, ORDERS
+from tests.support.plans import assert_reads_only, count, reading
 
 DAY_BY_DATE = "objectid_timestamp(id)::date = '2025-03-10'"
 DAY_BY_COLUMN = "created_at >= '2025-03-10' AND created_at < '2025-03-11'"

@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.migration.guide import Guide
 from tests.portable.editions import owned_database
+from tests.support.guide import Guide
 from tools.installation import PROJECT, private_installation
 from tools.server import running_server
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.migration.guide import StepFailed, edited
+from tests.support.guide import StepFailed, edited
 from tools.installation import PROJECT
 
 SHOP = (PROJECT / "tests/portable/shop.sql").read_text()

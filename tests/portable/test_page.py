@@ -3,9 +3,9 @@
 import pymongo
 import pytest
 
-from tests.manual import visible_lines
-from tests.migration import shop
-from tests.migration.guide import Guide, StepFailed, edited, rows
+from tests.support import mongo_shop
+from tests.support.guide import Guide, StepFailed, edited, rows
+from tests.support.manual import visible_lines
 from tools.installation import fetch
 from tools.mongodb import running_mongodb
 
@@ -51,7 +51,7 @@ def test_advice_reads_few_rows(portable):
 @pytest.fixture
 def mongo():
     with running_mongodb() as uri, pymongo.MongoClient(uri, tz_aware=True) as client:
-        shop.fill(client.shop)
+        mongo_shop.fill(client.shop)
         yield client.shop, f"{uri}/shop"
 
 
@@ -85,8 +85,12 @@ def test_migration_guide(portable, page_for, mongo, tmp_path):
         connection.execute("DELETE FROM orders WHERE store = '7'")
         page.follow("Migrating from MongoDB")
         assert rows(guide.follow("Add foreign keys")) == []
-        assert connection.execute(shop.ORDERS).fetchall() == shop.order_rows(source.orders)
+        assert connection.execute(mongo_shop.ORDERS).fetchall() == mongo_shop.order_rows(
+            source.orders
+        )
 
     guide.follow("The way back")
-    returned = shop.select(source.returned_orders, "$_id", "$customer", "$placedAt")
-    assert returned == shop.select(source.orders, "$_id", shop.as_id("$customer"), "$placedAt")
+    returned = mongo_shop.select(source.returned_orders, "$_id", "$customer", "$placedAt")
+    assert returned == mongo_shop.select(
+        source.orders, "$_id", mongo_shop.as_id("$customer"), "$placedAt"
+    )

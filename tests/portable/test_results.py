@@ -6,9 +6,9 @@ import re
 import pytest
 from bson import json_util
 
-from tests.extension.test_plain_json import MODES, random_value
 from tests.portable import inputs
 from tests.portable.editions import owned_database
+from tests.support.documents import MODES, random_value
 
 ICU = "LOCALE_PROVIDER icu ICU_LOCALE"
 SET_UP = """

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from tests.planner.plans import nodes, plan, rows_read, table_scans
+from tests.support.plans import nodes, plan, rows_read, table_scans
 
 APPENDS = ("ChunkAppend", "ConstraintAwareAppend")
 

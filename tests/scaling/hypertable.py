@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.manual import blocks
 from tests.scaling.comparing import assert_same_rows_for_no_more_work, outcome
+from tests.support.manual import blocks
 
 RECIPE, EXAMPLES, RETENTION, COMPRESSION, POLICIES = (
     block.text for block in blocks("docs/scaling.md") if block.heading != "Citus"

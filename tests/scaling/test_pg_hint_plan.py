@@ -3,9 +3,9 @@
 import psycopg
 import pytest
 
-from tests.planner.orders import ON_MARCH_10, ORDERS, create_months, create_orders
-from tests.planner.plans import nodes, plan, table_scans
 from tests.scaling.comparing import assert_same_rows_for_no_more_work, work
+from tests.support.orders import ON_MARCH_10, ORDERS, create_months, create_orders
+from tests.support.plans import nodes, plan, table_scans
 
 NEIGHBOUR = "pg_hint_plan"
 T = "objectid_timestamp(o.id)"

@@ -1,5 +1,5 @@
-from tests.manual import blocks
 from tests.migration.drivers.clients import DJANGO
+from tests.support.manual import blocks
 
 WITH_THE_ADMIN = """
 INSTALLED_APPS += [

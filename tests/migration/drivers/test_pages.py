@@ -5,8 +5,8 @@ import textwrap
 
 import pytest
 
-from tests.manual import blocks
 from tests.migration.drivers.clients import CLIENTS, EXAMPLES
+from tests.support.manual import blocks
 from tools.installation import PROJECT
 
 PAGES = sorted(PROJECT.glob("docs/drivers*.md"))

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from tests.manual import blocks
+from tests.support.manual import blocks
 from tools.installation import PROJECT
 
 INTERPRETERS = {

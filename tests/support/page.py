@@ -2,7 +2,7 @@
 
 import re
 
-from tests.manual import blocks
+from tests.support.manual import blocks
 from tools.installation import PROJECT
 
 PAGE = "docs/operations.md"

@@ -1,16 +1,14 @@
 """Lists the extension's interface: its catalog objects and its library's symbols.
 
-After a deliberate change, rewrite catalog.txt and symbols.txt, and read their diff:
+After a deliberate change, rewrite the listings in tests/extension/interface, and read their diff:
 
-    python3 -m tests.extension.interface.listing
+    python3 -m tests.support.listing
 """
 
-from pathlib import Path
-
-from tools.installation import output_of, private_installation
+from tools.installation import PROJECT, output_of, private_installation
 from tools.server import running_server
 
-HERE = Path(__file__).parent
+LISTINGS = PROJECT / "tests/extension/interface"
 SINCE_18 = (
     'function 12 ("any", "any") of operator family objectid_ops for access method gist: '
     "gist_translate_cmptype_common(integer)"
@@ -18,7 +16,7 @@ SINCE_18 = (
 
 
 def catalog(server, database="postgres"):
-    return sorted(server.psql((HERE / "catalog.sql").read_text(), database).splitlines())
+    return sorted(server.psql((LISTINGS / "catalog.sql").read_text(), database).splitlines())
 
 
 def symbols(installation):
@@ -29,12 +27,12 @@ def symbols(installation):
 
 
 def recorded_catalog(major):
-    lines = (HERE / "catalog.txt").read_text().splitlines()
+    lines = (LISTINGS / "catalog.txt").read_text().splitlines()
     return sorted([*lines, SINCE_18] if major >= 18 else lines)
 
 
 def recorded_symbols():
-    return (HERE / "symbols.txt").read_text().splitlines()
+    return (LISTINGS / "symbols.txt").read_text().splitlines()
 
 
 if __name__ == "__main__":
@@ -42,4 +40,4 @@ if __name__ == "__main__":
         server.psql("CREATE EXTENSION objectid")
         for name, lines in {"catalog": catalog(server), "symbols": symbols(installation)}.items():
             text = "".join(f"{line}\n" for line in lines if line != SINCE_18)
-            (HERE / f"{name}.txt").write_text(text)
+            (LISTINGS / f"{name}.txt").write_text(text)

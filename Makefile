@@ -40,6 +40,9 @@ GOALS := all install demo psql test test-migration test-operations test-package 
 	valgrind test-portable test-timescaledb installcheck deb tarball test-container
 .PHONY: $(GOALS) dist uninstall fuzz clean setup
 
+# Building and installing only name the system packages that they lack.
+NEED := tools/need
+all install: NEED := tools/need --check
 
 ifeq ($(PG_MAJOR),)
 
@@ -47,7 +50,7 @@ ifeq ($(PG_MAJOR),)
 $(GOALS): setup
 	@$(MAKE) --no-print-directory $@
 setup:
-	@tools/need postgresql
+	@$(NEED) postgresql
 uninstall:
 	$(error $(PG_CONFIG) was not found; set PG_CONFIG)
 
@@ -57,7 +60,7 @@ all: $(LIBRARY)
 
 # Up to date after `make`, so `sudo make install` needs no Rust.
 $(LIBRARY): $(SOURCES)
-	@tools/need build
+	@$(NEED) build
 	@mkdir -p $(@D)
 	$(CARGO) build $(CARGO_FLAGS)
 	install -m 755 target/release/libobjectid.$(CARGO_SUFFIX) $@
@@ -77,10 +80,14 @@ uninstall:
 setup: $(LIBRARY)
 	@tools/need server
 
-$(VENV)/ready: tests/requirements.txt
+$(VENV)/bin/pip:
 	@tools/need venv
-	@echo "Installing the Python packages of $< into $(VENV)"
 	"$$PYTHON" -m venv $(VENV)
+
+$(VENV)/lint $(VENV)/migration: $(VENV)/test
+$(VENV)/lint: $(VENV)/migration
+$(VENV)/test $(VENV)/migration $(VENV)/lint: $(VENV)/%: tests/requirements/%.txt | $(VENV)/bin/pip
+	@echo "Installing the Python packages of $< into $(VENV)"
 	$(VENV)/bin/pip install --quiet --requirement $<
 	@touch $@
 
@@ -90,29 +97,30 @@ demo: setup
 psql: setup
 	@python3 -m tools.demo --interactive
 
-test: setup $(VENV)/ready
+test: setup $(VENV)/test
 	@tools/need test
-	$(CARGO) test $(CARGO_FLAGS) --quiet
+	cargo test --locked --no-default-features --quiet
 	$(PYTEST) tests/extension tests/planner tests/bench
 
-test-migration test-operations test-package: test-%: setup $(VENV)/ready
+test-migration: $(VENV)/migration
+test-migration test-operations test-package: test-%: setup $(VENV)/test
 	@tools/need $*
 	$(PYTEST) tests/$*
 
-test-portable: setup $(VENV)/ready
+test-portable: setup $(VENV)/test
 	$(PYTEST) tests/portable
 
 # For a PG_CONFIG that has TimescaleDB's Community edition, which Debian does not package.
-test-timescaledb: setup $(VENV)/ready
+test-timescaledb: setup $(VENV)/test
 	$(PYTEST) tests/scaling/test_{timescaledb,compression}.py
 
-valgrind: setup $(VENV)/ready
+valgrind: setup $(VENV)/test
 	@tools/need valgrind
 	OBJECTID_VALGRIND=1 $(PYTEST) tests/extension/test_{sql,binary,encodings,index_methods}.py \
 		tests/extension/test_plain_json.py::test_random_documents_give_pythons_values_in_either_form \
 		tests/planner/test_{forms,views,own_structures,text}.py
 
-lint: $(VENV)/ready $(NODE_EXAMPLES)/node_modules/ready
+lint: $(VENV)/lint $(NODE_EXAMPLES)/node_modules/ready
 	@tools/need build lint
 	cargo fmt --check
 	$(CARGO) clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
@@ -131,7 +139,7 @@ lint: $(VENV)/ready $(NODE_EXAMPLES)/node_modules/ready
 	GO111MODULE=off GOPATH=/usr/share/gocode go vet $(GO_PACKAGES)
 	javac -Xlint:all,-path -Werror -cp /usr/share/java/postgresql.jar -d build/java examples/drivers/*.java
 
-bench: setup $(VENV)/ready
+bench: setup $(VENV)/test
 	@tools/need valgrind
 	$(VENV)/bin/python -m bench $(BENCH_FLAGS)
 
@@ -144,7 +152,7 @@ deb: $(LIBRARY)
 tarball: $(LIBRARY)
 	tools/package tarball
 
-test-container: $(VENV)/ready
+test-container: $(VENV)/test
 	@tools/need container
 	$(PYTEST) tests/container
 
@@ -163,7 +171,7 @@ test-unstable:
 	tools/unstable make test-in-chroot PG_CONFIG=$(call DEBIAN_PG_CONFIG,18) \
 		NEW_PG_CONFIG=$(call DEBIAN_PG_CONFIG,19) PYTEST_FLAGS='$(PYTEST_FLAGS)'
 
-test-in-chroot: setup $(VENV)/ready
+test-in-chroot: setup $(VENV)/test
 	$(PYTEST) tests/scaling/test_{timescaledb,pg_hint_plan}.py tests/operations/test_pg_upgrade.py
 
 # The parsers have no unsafe code, so no sanitizer is needed, and stable Rust will do.

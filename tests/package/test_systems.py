@@ -82,3 +82,21 @@ def test_library_has_the_name_that_macos_servers_load(
     assert [path.name for path in libraries.iterdir()] == [name]
     run_shell(f"{make} uninstall", PROJECT, pg_config=pg_config, **variables)
     assert list(libraries.iterdir()) == []
+
+
+@pytest.mark.parametrize("goal", [[], ["install"]], ids=str)
+def test_building_names_the_command_and_runs_no_apt(goal: list[str], tmp_path: Path) -> None:
+    path = programs_without(tmp_path, "apt-get", "pg_config")
+    (tmp_path / "apt-get").write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\n")
+    (tmp_path / "apt-get").chmod(0o755)
+    result = subprocess.run(
+        ["make", *goal, "PG_CONFIG=pg_config"],
+        cwd=PROJECT,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert "first run: sudo apt-get install postgresql-server-dev-all" in result.stderr
+    assert result.returncode != 0
+    assert not (tmp_path / "ran").exists()

@@ -38,6 +38,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         Ok(id) => assert_eq!(id::text::to_hex(&id), hex::encode(id.0).as_bytes()),
         // An error gives its offset as a position in characters.
         Err(ParseError::Unexpected { offset, .. }) => assert!(input[..offset].is_ascii()),
+        Err(ParseError::OtherKey { offset, len }) => assert!(offset + len < input.len()),
         Err(ParseError::Length { found }) => assert!(found != 24 && found <= input.len()),
     }
     Lookalike::of(input);

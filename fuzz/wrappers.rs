@@ -30,16 +30,20 @@ pub fn check(input: &[u8]) {
 fn check_value(value: &Value) {
     match serde_view::plain(value) {
         Some(Ok(Plain::Number(digits))) => assert!(NUMERIC.is_match(digits.as_bytes())),
-        Some(Ok(Plain::String(text))) => {
-            assert!(text.iter().all(|byte| matches!(byte, b' '..=b'~')));
+        Some(Ok(Plain::String(string))) if value.get("$symbol").is_none() => {
+            let text = serde_view::written(string);
+            assert!(text.bytes().all(|byte| matches!(byte, b' '..=b'~')));
             // An id, a UUID and a date from the years 1 to 9999 spell themselves.
             for (key, len) in [("$oid", 24), ("$uuid", 36), ("$date", 24)] {
                 if value.get(key).is_some() && text.len() == len {
-                    let again = json!({ key: String::from_utf8_lossy(&text) });
-                    assert_eq!(serde_view::plain(&again), Some(Ok(Plain::String(text.clone()))));
+                    let again = json!({ key: text });
+                    let Some(Ok(Plain::String(same))) = serde_view::plain(&again) else {
+                        panic!("{again} is refused");
+                    };
+                    assert_eq!(serde_view::written(same), text);
                 }
             }
         }
-        Some(Ok(Plain::Integer(_)) | Err(_)) | None => {}
+        _ => {}
     }
 }

@@ -5,7 +5,7 @@
 
 use crate::id::range::IdRange;
 use crate::id::time::Instant;
-use std::cmp::Reverse;
+use core::cmp::Reverse;
 
 /// How many scans an unknown list gets, and any other may have.
 pub const PARTS: i32 = 16;

@@ -53,7 +53,7 @@ pub fn selectivities(bounds: &[(Comparison, Limit)], column: Option<&Distributio
             (true, true) => TWO_SIDED,
         };
         let share = measured.min(guessed).clamp(LEAST_SHARE, share_so_far);
-        share / std::mem::replace(&mut share_so_far, share)
+        share / core::mem::replace(&mut share_so_far, share)
     };
     bounds.iter().map(selectivity).collect()
 }

@@ -80,7 +80,7 @@ mod tests {
             let values = &values[..rng.random_range(2..=3)];
             let mut abbreviator = Abbreviator::default();
             let mut keyed: Vec<_> = (0..3000)
-                .map(|_| ObjectId(std::array::from_fn(|_| *values.choose(&mut rng).unwrap())))
+                .map(|_| ObjectId(core::array::from_fn(|_| *values.choose(&mut rng).unwrap())))
                 .map(|id| (id, abbreviator.key(&id)))
                 .collect();
             keyed.sort_by_key(|&(id, _)| id);

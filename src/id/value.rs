@@ -1,6 +1,6 @@
 //! The twelve bytes, their fields and their order.
 
-use std::cmp::Ordering;
+use core::cmp::Ordering;
 
 /// Four bytes of seconds, five random bytes and a three-byte counter, each big-endian.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ impl ObjectId {
     }
 
     fn field<const N: usize>(&self, offset: usize) -> [u8; N] {
-        std::array::from_fn(|i| self.0[offset + i])
+        core::array::from_fn(|i| self.0[offset + i])
     }
 
     /// The id as a 96-bit number.
@@ -77,7 +77,7 @@ impl ObjectId {
 
     /// `None` if the padding is not zero.
     pub fn from_uuid(uuid: [u8; 16], padding: Padding) -> Option<Self> {
-        let id = Self(std::array::from_fn(|i| uuid[padding.id_offset() + i]));
+        let id = Self(core::array::from_fn(|i| uuid[padding.id_offset() + i]));
         (id.to_uuid(padding) == uuid).then_some(id)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::fmgr::{Error, Result, Uuid};
 use super::io::{parse, quoted};
+use super::memory::joined;
 use crate::id::{ObjectId, Padding};
 use pgrx::PgSqlErrorCode::*;
 
@@ -13,7 +14,7 @@ sql_functions! {
     fn objectid_from_bytea(bytes: &[u8]) -> Result<ObjectId> {
         bytes.try_into().map(ObjectId).map_err(|_| {
             Error::new(ERRCODE_INVALID_BINARY_REPRESENTATION, "cannot cast bytea to type objectid")
-                .detail(format!("Expected 12 bytes, but found {}.", bytes.len()))
+                .detail(text!("Expected 12 bytes, but found {}.", bytes.len()))
         })
     }
 
@@ -28,9 +29,9 @@ sql_functions! {
                 Padding::Left => ("first", Padding::Right, c"Its padding is on the right: pass pad => 'right'."),
                 Padding::Right => ("last", Padding::Left, c"Its padding is on the left: pass pad => 'left'."),
             };
-            let message = format!("uuid {} does not hold an objectid", pgrx::Uuid::from_bytes(uuid.0));
+            let message = text!("uuid {} does not hold an objectid", uuid::Uuid::from_bytes(uuid.0));
             Error::new(ERRCODE_INVALID_PARAMETER_VALUE, message)
-                .detail(format!("Its {side} four bytes are not zero."))
+                .detail(text!("Its {side} four bytes are not zero."))
                 .hint(ObjectId::from_uuid(uuid.0, other).map(|_| advice))
         })
     }
@@ -41,7 +42,7 @@ fn padding(name: &[u8]) -> Result<Padding> {
         name if name.eq_ignore_ascii_case(b"left") => Ok(Padding::Left),
         name if name.eq_ignore_ascii_case(b"right") => Ok(Padding::Right),
         _ => {
-            let message = [b"invalid padding side: ", &*quoted(name)].concat();
+            let message = joined(&[b"invalid padding side: ", &quoted(name)]);
             Err(Error::new(ERRCODE_INVALID_PARAMETER_VALUE, message)
                 .hint(c"Use 'left' or 'right'."))
         }

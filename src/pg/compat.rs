@@ -1,49 +1,46 @@
 //! All that differs between PostgreSQL versions.
 
+use core::ffi::{CStr, c_char, c_int};
+use core::ptr::{null, null_mut};
 use pgrx::pg_sys::{self, Expr, Node, Oid, PlannedStmt, PlannerInfo, RelOptInfo, RestrictInfo};
-use std::ffi::{CStr, c_char, c_int};
-use std::ptr::{null, null_mut};
 
-// Unguarded, because their purpose is to jump.
+// The bindings lack these.
 unsafe extern "C-unwind" {
     #[cfg(feature = "pg15")]
     fn errstart(level: c_int, domain: *const c_char) -> bool;
     #[cfg(feature = "pg15")]
     fn errfinish(file: *const c_char, line: c_int, function: *const c_char);
     #[cfg(not(feature = "pg15"))]
-    fn errsave_start(context: *mut Node, domain: *const c_char) -> bool;
+    #[link_name = "errsave_start"]
+    fn start_saving(context: *mut Node, domain: *const c_char) -> bool;
     #[cfg(not(feature = "pg15"))]
-    fn errsave_finish(
-        context: *mut Node,
-        file: *const c_char,
-        line: c_int,
-        function: *const c_char,
-    );
+    #[link_name = "errsave_finish"]
+    fn finish_saving(context: *mut Node, file: *const c_char, line: c_int, function: *const c_char);
 }
 
 /// Opens an error, soft from 16 if `context` asks. False if nobody wants its texts.
 ///
 /// # Safety
-/// `context` is null or a node, and the server may jump out of the caller's frame.
-pub unsafe fn begin_error(_context: *mut Node) -> bool {
+/// `context` is null or a node.
+pub unsafe fn errsave_start(_context: *mut Node) -> bool {
     // SAFETY: as the caller promises.
     unsafe {
         #[cfg(feature = "pg15")]
         return errstart(pgrx::PgLogLevel::ERROR as c_int, null());
         #[cfg(not(feature = "pg15"))]
-        return errsave_start(_context, null());
+        return start_saving(_context, null());
     }
 }
 
 /// # Safety
-/// As `begin_error`, which has returned true.
-pub unsafe fn finish_error(_context: *mut Node, file: &'static CStr, line: c_int) {
+/// As `errsave_start`, which has returned true.
+pub unsafe fn errsave_finish(_context: *mut Node, file: &'static CStr, line: c_int) {
     // SAFETY: as the caller promises.
     unsafe {
         #[cfg(feature = "pg15")]
         errfinish(file.as_ptr(), line, null());
         #[cfg(not(feature = "pg15"))]
-        errsave_finish(_context, file.as_ptr(), line, null());
+        finish_saving(_context, file.as_ptr(), line, null());
     }
 }
 

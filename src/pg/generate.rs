@@ -2,13 +2,14 @@
 
 use super::fields::{id_seconds, time_out_of_range};
 use super::fmgr::{Error, Result};
+use super::server::PerBackend;
 use crate::id::ObjectId;
 use crate::id::generator::Generator;
 use crate::id::time::Instant;
+use core::cell::Cell;
 use pgrx::PgSqlErrorCode::ERRCODE_INTERNAL_ERROR;
 use rand::TryRngCore;
 use rand::rngs::OsRng;
-use std::cell::Cell;
 
 /// The coarse clock lags by a timer tick or two, each 10 ms at most. Until this late in its second,
 /// the precise clock is therefore in the same second.
@@ -20,10 +21,8 @@ const COARSE_CLOCK: libc::clockid_t = libc::CLOCK_REALTIME_COARSE;
 #[cfg(not(target_os = "linux"))]
 const COARSE_CLOCK: libc::clockid_t = libc::CLOCK_REALTIME;
 
-thread_local! {
-    // Seeded on first use, never at load: a preloaded library is forked into every backend.
-    static GENERATOR: Cell<Option<Generator>> = const { Cell::new(None) };
-}
+/// Seeded on first use, never at load: a preloaded library is forked into every backend.
+static GENERATOR: PerBackend<Cell<Option<Generator>>> = PerBackend::new(Cell::new(None));
 
 sql_functions! {
     fn objectid_generate() -> Result<ObjectId> {
@@ -66,12 +65,15 @@ fn seeded_generator() -> Result<Generator> {
     OsRng.try_next_u64().map(Generator::new).map_err(|cause| {
         Error::new(
             ERRCODE_INTERNAL_ERROR,
-            format!("could not seed the objectid generator: {cause}"),
+            text!(
+                "could not seed the objectid generator: OS error {}",
+                cause.raw_os_error().unwrap_or(0)
+            ),
         )
     })
 }
 
 #[cold]
 fn clock_out_of_range() -> Error {
-    time_out_of_range("the system clock")
+    time_out_of_range(b"the system clock")
 }

@@ -1,9 +1,15 @@
 //! What PostgreSQL calls. Each function here is declared in `sql/objectid.sql`.
 
+// In this order, because each uses the macros of those before it.
+#[macro_use]
+mod server;
+
+#[macro_use]
+mod memory;
+
 #[macro_use]
 mod fmgr;
 
-mod backend;
 mod casts;
 mod compat;
 mod fields;
@@ -15,7 +21,7 @@ mod operators;
 mod patterns;
 mod planner;
 
-use std::ffi::CStr;
+use core::ffi::CStr;
 
 const VERSION: &CStr =
     match CStr::from_bytes_until_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
@@ -29,7 +35,8 @@ pgrx::pg_module_magic!(name, version = VERSION);
 // `cargo pgrx install` takes the script from the library; `make install` copies the same file.
 pgrx::extension_sql_file!("../../sql/objectid.sql", name = "objectid");
 
-#[pgrx::pg_guard]
+#[unsafe(no_mangle)]
 pub extern "C-unwind" fn _PG_init() {
-    planner::install();
+    fmgr::log_panics();
+    fmgr::catch_panic(planner::install);
 }

@@ -1,25 +1,57 @@
 //! `$binary` and `$uuid`.
 
-use super::{Fault, Plain, Result, View, exactly, strings};
+use super::{Fault, Number, Plain, PlainString, Result, View, exactly, strings};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use uuid::Uuid;
 
 /// Subtype 3 holds UUIDs too, but in a byte order that depends on the driver, so it stays bytes.
 const UUID_SUBTYPE: u8 = 4;
+/// A binary can have megabytes, so it is decoded so many bytes at a time.
+const BLOCK: usize = 3 * 256;
 
 pub fn plain<'a>(object: impl View<'a>) -> Result<'a, Plain<'a>> {
-    let [base64, subtype] = match exactly(object, ["$binary"]) {
-        Ok([value]) => strings(value, ["base64", "subType"])?,
+    let (base64, subtype) = match exactly(object, ["$binary"]) {
+        Ok([value]) => {
+            let [base64, subtype] = strings(value, ["base64", "subType"])?;
+            (base64, parse_subtype(subtype))
+        }
         // Version 1 of Extended JSON.
-        Err(_) => strings(object, ["$binary", "$type"])?,
+        Err(_) => {
+            let [base64, subtype] = exactly(object, ["$binary", "$type"])?;
+            (base64.string().ok_or(Fault::Shape)?, old_subtype(subtype))
+        }
     };
     let malformed = |expected| Fault::Syntax { found: base64, expected };
-    let bytes = BASE64_STANDARD.decode(base64).map_err(|_| malformed("padded base64"))?;
-    if parse_subtype(subtype)? == UUID_SUBTYPE {
-        Uuid::from_slice(&bytes).map(uuid_text).map_err(|_| malformed("16 bytes for subtype 4"))
-    } else {
-        Ok(Plain::String([r"\x", &hex::encode(bytes)].concat().into_bytes().into()))
+    let mut uuid = None;
+    let whole_uuid =
+        |block: &[u8]| uuid = Uuid::from_slice(block).ok().filter(|_| base64.len() < BLOCK);
+    decode(base64, whole_uuid).ok_or(malformed("padded base64"))?;
+    match subtype? {
+        UUID_SUBTYPE => uuid.map(uuid_text).ok_or(malformed("16 bytes for subtype 4")),
+        _ => Ok(Plain::String(PlainString::Bytea { base64 })),
     }
+}
+
+pub fn write_hex(base64: &[u8], append: &mut dyn FnMut(&[u8])) {
+    append(br"\x");
+    let mut digits = [0; 2 * BLOCK];
+    let written = decode(base64, |block| {
+        let digits = &mut digits[..2 * block.len()];
+        hex::encode_to_slice(block, digits).expect("a byte has two digits");
+        append(digits);
+    });
+    written.expect("`plain` has checked it");
+}
+
+fn decode(base64: &[u8], mut each: impl FnMut(&[u8])) -> Option<()> {
+    let (mut block, mut len) = ([0; BLOCK], BLOCK);
+    for text in base64.chunks(BLOCK / 3 * 4) {
+        // A short block had padding, which only the last may have.
+        (len == BLOCK).then_some(())?;
+        len = BASE64_STANDARD.decode_slice(text, &mut block).ok()?;
+        each(&block[..len]);
+    }
+    Some(())
 }
 
 /// With hyphens, or without them as PyMongo's legacy mode writes it.
@@ -29,7 +61,17 @@ pub fn uuid(text: &[u8]) -> Result<'_, Plain<'_>> {
 }
 
 fn uuid_text(uuid: Uuid) -> Plain<'static> {
-    Plain::String(uuid.to_string().into_bytes().into())
+    Plain::String(PlainString::short(
+        uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()).as_bytes(),
+    ))
+}
+
+/// Old Java drivers write it as a number.
+fn old_subtype<'a>(value: impl View<'a>) -> Result<'a, u8> {
+    match value.number() {
+        Some(Number::Whole(whole)) => whole.try_into().map_err(|_| Fault::Shape),
+        _ => parse_subtype(value.string().ok_or(Fault::Shape)?),
+    }
 }
 
 fn parse_subtype(text: &[u8]) -> Result<'_, u8> {

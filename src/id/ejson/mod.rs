@@ -8,11 +8,12 @@ mod date;
 mod number;
 #[cfg(test)]
 mod serde_view;
+mod string;
 #[cfg(test)]
 mod tests;
 
 use super::text::{self, ParseError};
-use std::borrow::Cow;
+pub use string::PlainString;
 
 /// An object's key and its value. Keys and strings are in the server's encoding.
 pub type Member<'a, V> = (&'a [u8], V);
@@ -20,22 +21,37 @@ pub type Member<'a, V> = (&'a [u8], V);
 /// What the rules ask of a JSON value. Each answer is `None` for a value of another kind.
 pub trait View<'a>: Copy {
     fn string(self) -> Option<&'a [u8]>;
-    /// In digits, with no exponent and no zeros at the end of a fraction.
-    fn number(self) -> Option<String>;
+    fn is_true(self) -> bool;
+    fn number(self) -> Option<Number>;
     fn keys(self) -> Option<impl Iterator<Item = &'a [u8]>>;
     fn members(self) -> Option<impl Iterator<Item = Member<'a, Self>>>;
     /// Of an object that has one member and no more.
     fn only_value(self) -> Option<Self>;
 }
 
+/// A bare number, where a wrapper wants a whole one.
+pub enum Number {
+    Whole(i64),
+    Fraction,
+    TooLarge,
+}
+
+impl Number {
+    /// From digits with no exponent, and no zeros at the end of a fraction.
+    pub fn of(digits: &[u8]) -> Self {
+        let other = if digits.contains(&b'.') { Self::Fraction } else { Self::TooLarge };
+        number::long(digits).map_or(other, Self::Whole)
+    }
+}
+
 /// What stands in a wrapper's place.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Plain<'a> {
+    Null,
     Integer(i64),
     /// Digits that `numeric` reads, and holds without rounding.
     Number(&'a str),
-    /// ASCII, and so valid in every server encoding.
-    String(Cow<'a, [u8]>),
+    String(PlainString<'a>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +71,7 @@ pub enum Fault<'a> {
     },
 }
 
-type Result<'a, T> = std::result::Result<T, Fault<'a>>;
+type Result<'a, T> = core::result::Result<T, Fault<'a>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wrapper {
@@ -67,12 +83,14 @@ pub enum Wrapper {
     Decimal,
     Uuid,
     Binary,
+    Undefined,
+    Symbol,
 }
 
 impl Wrapper {
-    pub const ALL: [Self; 8] = {
+    pub const ALL: [Self; 10] = {
         use Wrapper::*;
-        [Id, Date, Int, Long, Double, Decimal, Uuid, Binary]
+        [Id, Date, Int, Long, Double, Decimal, Uuid, Binary, Undefined, Symbol]
     };
 
     /// The wrapper that a value claims to be, if any.
@@ -99,6 +117,8 @@ impl Wrapper {
             Self::Decimal => "$numberDecimal",
             Self::Uuid => "$uuid",
             Self::Binary => "$binary",
+            Self::Undefined => "$undefined",
+            Self::Symbol => "$symbol",
         }
     }
 
@@ -107,6 +127,7 @@ impl Wrapper {
         match self {
             Self::Date => r#"a string, a whole number or {"$numberLong": "..."}"#,
             Self::Binary => r#"{"base64": "...", "subType": "..."}"#,
+            Self::Undefined => "true",
             _ => "a string",
         }
     }
@@ -125,6 +146,8 @@ impl Wrapper {
             Self::Decimal => number::decimal(string?),
             Self::Uuid => binary::uuid(string?),
             Self::Binary => binary::plain(object),
+            Self::Undefined => value?.is_true().then_some(Plain::Null).ok_or(Fault::Shape),
+            Self::Symbol => Ok(Plain::String(PlainString::Borrowed(string?))),
         }
     }
 }
@@ -132,10 +155,10 @@ impl Wrapper {
 fn id(text: &[u8]) -> Result<'_, Plain<'_>> {
     // An export's ids are in this form already, and need no copy.
     if text::is_canonical(text) {
-        return Ok(Plain::String(text.into()));
+        return Ok(Plain::String(PlainString::Borrowed(text)));
     }
     let id = text::parse(text).map_err(|cause| Fault::Id { found: text, cause })?;
-    Ok(Plain::String(text::to_hex(&id).to_vec().into()))
+    Ok(Plain::String(PlainString::short(text::to_hex(&id))))
 }
 
 /// The values of an object that has these keys and no other.

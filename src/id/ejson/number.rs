@@ -2,11 +2,11 @@
 //!
 //! A fraction is only checked here. Its digits go to `numeric` as written, so nothing is rounded.
 
-use super::{Fault, Plain, Result};
-use std::num::IntErrorKind::{NegOverflow, PosOverflow};
-use std::num::ParseIntError;
-use std::ops::RangeInclusive;
-use std::str::FromStr;
+use super::{Fault, Plain, PlainString, Result};
+use core::num::IntErrorKind::{NegOverflow, PosOverflow};
+use core::num::ParseIntError;
+use core::ops::RangeInclusive;
+use core::str::FromStr;
 
 /// A Decimal128 has this many significant digits, each standing for one of these powers of ten.
 const DECIMAL_DIGITS: usize = 34;
@@ -61,7 +61,7 @@ fn real<'a>(
     }
     let nearest: f64 = text.parse().map_err(|_| malformed)?;
     if text.ends_with(char::is_alphabetic) {
-        return Ok(Plain::String(name_of_special(nearest).as_bytes().into()));
+        return Ok(Plain::String(PlainString::Borrowed(name_of_special(nearest).as_bytes())));
     }
     let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     // The syntax is sound, so only an exponent too large for any type fails to parse.

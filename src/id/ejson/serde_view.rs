@@ -1,6 +1,6 @@
 //! Stands in for `jsonb` in the tests and the fuzzer, which have no server.
 
-use crate::id::ejson::{Fault, Member, Plain, View, Wrapper};
+use crate::id::ejson::{Fault, Member, Number, Plain, PlainString, View, Wrapper};
 use serde_json::Value;
 
 impl<'a> View<'a> for &'a Value {
@@ -8,8 +8,13 @@ impl<'a> View<'a> for &'a Value {
         self.as_str().map(str::as_bytes)
     }
 
-    fn number(self) -> Option<String> {
-        self.as_i64().map(|whole| whole.to_string()).or(self.as_f64().map(|real| real.to_string()))
+    fn is_true(self) -> bool {
+        self == true
+    }
+
+    fn number(self) -> Option<Number> {
+        let digits = self.as_i64().map(|whole| whole.to_string());
+        Some(Number::of(digits.or(self.as_f64().map(|real| real.to_string()))?.as_bytes()))
     }
 
     fn keys(self) -> Option<impl Iterator<Item = &'a [u8]>> {
@@ -28,4 +33,10 @@ impl<'a> View<'a> for &'a Value {
 /// `None` if the value is no wrapper.
 pub fn plain(value: &Value) -> Option<Result<Plain<'_>, Fault<'_>>> {
     Wrapper::of(value).map(|wrapper| wrapper.plain(value))
+}
+
+pub fn written(string: PlainString) -> String {
+    let mut bytes = Vec::new();
+    string.write(|piece| bytes.extend(piece));
+    String::from_utf8(bytes).expect("the document is UTF-8")
 }

@@ -1,4 +1,4 @@
-use super::serde_view::plain;
+use super::serde_view::{plain, written};
 use super::*;
 use crate::id::seeded;
 use rand::Rng;
@@ -9,7 +9,8 @@ fn outcome(wrapper: Value) -> String {
     match plain(&wrapper).expect("it is a wrapper") {
         Ok(Plain::Integer(whole)) => whole.to_string(),
         Ok(Plain::Number(digits)) => digits.into(),
-        Ok(Plain::String(text)) => format!("'{}'", str::from_utf8(&text).unwrap()),
+        Ok(Plain::String(text)) => format!("'{}'", written(text)),
+        Ok(Plain::Null) => "null".into(),
         Err(Fault::Shape) => "shape".into(),
         Err(Fault::Id { .. } | Fault::Syntax { .. }) => "syntax".into(),
         Err(Fault::Range { .. }) => "range".into(),
@@ -33,7 +34,7 @@ fn other_objects_are_no_wrappers() {
 fn no_wrapper_takes_another_key_or_kind_of_value() {
     for key in Wrapper::ALL.map(Wrapper::key) {
         assert_eq!(outcome(json!({ key: "1", "note": "1" })), "shape", "{key}");
-        for value in [json!(null), json!(true), json!(1.5), json!(["1"]), json!({ key: "1" })] {
+        for value in [json!(null), json!(false), json!(1.5), json!(["1"]), json!({ key: "1" })] {
             assert_eq!(outcome(json!({ key: value })), "shape", "{key} {value}");
         }
     }
@@ -188,4 +189,31 @@ fn both_forms_of_binary_agree() {
         assert_eq!(outcome(current), expected, "{base64} {subtype}");
         assert_eq!(outcome(json!({ "$binary": base64, "$type": subtype })), expected);
     }
+}
+
+#[test]
+fn a_long_binary_is_decoded_whole_and_padded_only_at_its_end() {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    let mut rng = seeded();
+    for len in (760..790).chain([1536, 1552, 5000]) {
+        let bytes: Vec<u8> = (0..len).map(|_| rng.random()).collect();
+        let base64 = BASE64_STANDARD.encode(&bytes);
+        let read = |base64: &str, subtype| outcome(json!({ "$binary": base64, "$type": subtype }));
+        assert_eq!(read(&base64, 0), format!(r"'\x{}'", hex::encode(&bytes)));
+        assert_eq!(read(&base64, 4), "syntax");
+        assert_eq!(read(&(base64 + "AAAA"), 0) == "syntax", len % 3 != 0);
+    }
+}
+
+#[test]
+fn an_old_subtype_may_be_a_number_that_fits_a_byte() {
+    let read = |subtype| outcome(json!({ "$binary": "YWJj", "$type": subtype }));
+    assert_eq!([0.0, 128.0, 255.0].map(read), [r"'\x616263'"; 3]);
+    assert_eq!([-1.0, 256.0, 0.5].map(read), ["shape"; 3]);
+}
+
+#[test]
+fn undefined_is_null_and_a_symbol_its_string() {
+    assert_eq!(outcome(json!({ "$undefined": true })), "null");
+    assert_outcomes("$symbol", &[("", "''"), ("caf\u{e9}", "'caf\u{e9}'")]);
 }

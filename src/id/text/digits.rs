@@ -4,7 +4,7 @@
 //! the tests keep as their reference, takes several times as long.
 
 use crate::id::ObjectId;
-use std::array::from_fn;
+use core::array::from_fn;
 
 pub const HEX_LEN: usize = 2 * ObjectId::LEN;
 

@@ -18,6 +18,8 @@ use super::ObjectId;
 pub enum ParseError {
     /// The hex digits are too few or too many.
     Length { found: usize },
+    /// An object starts with another key than `$oid`, which has these bytes.
+    OtherKey { offset: usize, len: usize },
     /// Something else stands at `offset`, or the text ends there.
     Unexpected { offset: usize, expected: &'static str },
 }

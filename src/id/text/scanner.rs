@@ -47,12 +47,18 @@ impl Scanner<'_> {
         } else if self.accept("'$oid'") {
             ("'", "a single quote")
         } else {
-            return Err(self.unexpected("\"$oid\" in quotes"));
+            return Err(self.other_key().unwrap_or(self.unexpected("\"$oid\" in quotes")));
         };
         self.expect(":", "a colon")?;
         self.expect(quote, description)?;
         let id = self.digits_until(quote.as_bytes()[0])?;
         self.expect("}", "a closing brace").map(|()| id)
+    }
+
+    fn other_key(&self) -> Option<ParseError> {
+        let (quote @ (b'"' | b'\''), rest) = self.rest().split_first()? else { return None };
+        let len = rest.iter().position(|byte| byte == quote)?;
+        Some(ParseError::OtherKey { offset: self.offset + 1, len })
     }
 
     fn prefixed_call(&mut self) -> Result<ObjectId, ParseError> {

@@ -110,8 +110,7 @@ fn errors_name_the_place() {
         ("# x", 25, "the end of the value"),
         ("'#\"", 25, "the closing quote"),
         ("ObjectId(#", 33, "a closing parenthesis"),
-        ("{\"$OID\":\"#\"}", 1, "\"$oid\" in quotes"),
-        ("{'$oid\":'#'}", 1, "\"$oid\" in quotes"),
+        ("{$oid:\"#\"}", 1, "\"$oid\" in quotes"),
         ("{'$oid':\"#\"}", 8, "a single quote"),
         ("{\"$oid\":'#'}", 8, "a double quote"),
         ("{\"$oid\":\"#\",\"a\":1}", 34, "a closing brace"),
@@ -129,6 +128,10 @@ fn lookalikes_are_recognised() {
         ("\"2024-03-01T10:00:00Z\"", Some(Lookalike::Date)),
         ("1/3/2024", Some(Lookalike::Date)),
         ("abcdefghijkl", Some(Lookalike::TwelveCharacters)),
+        (
+            r#"{"_id": "507f1f77bcf86cd799439011", "name": "a name that makes it long"}"#,
+            Some(Lookalike::Document),
+        ),
         ("1.2.3", None),
         ("507f1f77", None),
     ] {

@@ -2,16 +2,10 @@
 
 use crate::id::ObjectId;
 use crate::id::time::Instant;
+use crate::pg::memory::palloc;
+use core::ffi::{CStr, c_int};
+use core::mem::MaybeUninit;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
-use std::ffi::{CStr, c_char, c_int};
-use std::mem::MaybeUninit;
-
-// Unguarded, so only for steps 1 and 3 of a call.
-unsafe extern "C-unwind" {
-    fn palloc(size: usize) -> *mut u8;
-    fn pg_detoast_datum_packed(datum: *mut pg_sys::varlena) -> *mut pg_sys::varlena;
-    fn cstring_to_text_with_len(bytes: *const c_char, len: c_int) -> *mut pg_sys::varlena;
-}
 
 pub trait Arg: Sized {
     /// # Safety
@@ -32,7 +26,7 @@ pub trait Arg: Sized {
 
 pub trait Ret {
     /// # Safety
-    /// `fcinfo` is the current call, and the server may jump out of the caller's frame.
+    /// `fcinfo` is the current call.
     unsafe fn into_datum(self, fcinfo: FunctionCallInfo) -> Datum;
 }
 
@@ -90,7 +84,7 @@ arguments! {
     // `cstring` or `name`
     &CStr = |datum| CStr::from_ptr(datum.cast_mut_ptr());
     // `bytea`, or a string in the server's encoding
-    &[u8] = |datum| pgrx::varlena_to_byte_slice(pg_detoast_datum_packed(datum.cast_mut_ptr()));
+    &[u8] = |datum| pgrx::varlena_to_byte_slice(pg!(pg_detoast_datum_packed(datum.cast_mut_ptr())));
 }
 
 const _: () = assert!(size_of::<Datum>() == 8, "64-bit values are taken to be passed by value");
@@ -118,7 +112,7 @@ macro_rules! results {
             #[allow(unused_unsafe)]
             unsafe fn into_datum(self, _fcinfo: FunctionCallInfo) -> Datum {
                 let $value = self;
-                // SAFETY: the caller allows a jump, and each allocation is as long as its contents.
+                // SAFETY: each allocation is as long as its contents.
                 unsafe { $datum }
             }
         }
@@ -134,12 +128,13 @@ results! {
     f64 = |value| value.to_bits().into();
     Instant = |Instant(micros)| micros.into();
     // One of the arguments, returned without a copy.
-    &ObjectId = |id| std::ptr::from_ref(id).into();
-    ObjectId = |ObjectId(bytes)| allocate(bytes, 0).into();
-    Uuid = |Uuid(bytes)| allocate(bytes, 0).into();
-    Varlena<N> [N] = |Varlena(bytes)| cstring_to_text_with_len(bytes.as_ptr().cast(), N as c_int).into();
+    &ObjectId = |id| core::ptr::from_ref(id).into();
+    ObjectId = |ObjectId(bytes)| palloc(bytes).into();
+    Uuid = |Uuid(bytes)| palloc(bytes).into();
+    Varlena<N> [N] = |Varlena(bytes)| varlena(&bytes);
     Cstring<N> [N] = |Cstring(bytes)| {
-        let text = allocate(bytes, 1);
+        let text = pg!(palloc(N + 1)).cast::<u8>();
+        text.cast::<[u8; N]>().write(bytes);
         text.add(N).write(0);
         text.into()
     };
@@ -158,14 +153,10 @@ impl<T: Ret> Ret for Option<T> {
     }
 }
 
-/// # Safety
-/// The server may jump out of the caller's frame.
+/// A `text` or a `bytea` in the current memory context.
 #[inline(always)]
-unsafe fn allocate<const N: usize>(bytes: [u8; N], spare: usize) -> *mut u8 {
-    // SAFETY: `palloc` returns that many writable bytes, or does not return.
-    unsafe {
-        let memory = palloc(N + spare);
-        memory.cast::<[u8; N]>().write(bytes);
-        memory
-    }
+pub fn varlena(bytes: &[u8]) -> Datum {
+    let length = c_int::try_from(bytes.len()).expect("a value is under a gigabyte");
+    // SAFETY: there are that many bytes.
+    unsafe { pg!(cstring_to_text_with_len(bytes.as_ptr().cast(), length)) }.into()
 }

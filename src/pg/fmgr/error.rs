@@ -2,29 +2,32 @@
 //! quote a value in any server encoding.
 
 use crate::pg::compat;
+use crate::pg::memory::{Text, palloc};
+use core::ffi::{CStr, c_char, c_int};
+use core::panic::Location;
+use core::ptr::{NonNull, null};
 use pgrx::PgSqlErrorCode;
-use pgrx::pg_sys::{Datum, Node};
-use std::ffi::{CStr, c_char, c_int};
-use std::mem::ManuallyDrop;
-use std::panic::Location;
+use pgrx::pg_sys::{self, Datum, Node};
 
-// Unguarded, because their purpose is to jump.
+// The bindings lack these.
 unsafe extern "C-unwind" {
+    fn errstart(level: c_int, domain: *const c_char) -> bool;
+    fn errfinish(file: *const c_char, line: c_int, function: *const c_char);
     fn errcode(code: c_int) -> c_int;
     fn errmsg_internal(format: *const c_char, ...) -> c_int;
     fn errdetail_internal(format: *const c_char, ...) -> c_int;
     fn errhint(format: *const c_char, ...) -> c_int;
 }
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T> = core::result::Result<T, Error>;
 
-/// Boxed, so that a result on a per-row path stays small.
-pub struct Error(Box<Report>);
+/// A pointer, so that a result on a per-row path stays small.
+pub struct Error(NonNull<Report>);
 
 struct Report {
     code: PgSqlErrorCode,
-    message: Vec<u8>,
-    detail: Vec<u8>,
+    message: Text,
+    detail: Text,
     hint: Option<&'static CStr>,
     location: &'static Location<'static>,
 }
@@ -32,40 +35,47 @@ struct Report {
 impl Error {
     #[cold]
     #[track_caller]
-    pub fn new(code: PgSqlErrorCode, message: impl Into<Vec<u8>>) -> Self {
-        let (message, location) = (message.into(), Location::caller());
-        Self(Box::new(Report { code, message, detail: Vec::new(), hint: None, location }))
+    pub fn new(code: PgSqlErrorCode, message: impl AsRef<[u8]>) -> Self {
+        let (message, location) = (message.as_ref().iter().copied().collect(), Location::caller());
+        let report = palloc(Report { code, message, detail: Text::new(), hint: None, location });
+        Self(NonNull::new(report).expect("palloc never returns null"))
     }
 
     /// Adds a sentence to the DETAIL.
     pub fn detail(mut self, sentence: impl AsRef<[u8]>) -> Self {
-        if !self.0.detail.is_empty() {
-            self.0.detail.push(b' ');
-        }
-        self.0.detail.extend(sentence.as_ref());
+        let detail = &mut self.fields().detail;
+        detail.extend((!detail.is_empty()).then_some(b' '));
+        detail.extend(sentence.as_ref().iter().copied());
         self
     }
 
     pub fn hint(mut self, hint: impl Into<Option<&'static CStr>>) -> Self {
-        self.0.hint = hint.into();
+        self.fields().hint = hint.into();
         self
+    }
+
+    fn fields(&mut self) -> &mut Report {
+        // SAFETY: `new` has made it, and nothing else points to it.
+        unsafe { self.0.as_mut() }
+    }
+
+    pub fn raise(self) -> ! {
+        // SAFETY: null is a valid context.
+        unsafe { self.report(core::ptr::null_mut()) };
+        unreachable!("only a soft error returns")
     }
 
     /// Raises the error. Returns only if `context` asks for soft errors.
     ///
     /// # Safety
-    /// `context` is the current call's, and the server may jump out of the caller's frame.
+    /// `context` is null or the current call's.
     #[cold]
-    pub(super) unsafe fn report(self, context: *mut Node) -> Datum {
-        // Should the server jump while it copies the texts, they leak rather than await a drop.
-        let report = ManuallyDrop::new(self.0);
-        let (code, hint, line) = (report.code, report.hint, report.location.line());
-        // SAFETY: each format matches its arguments, and the texts are freed before the jump.
+    pub(super) unsafe fn report(mut self, context: *mut Node) -> Datum {
+        let Report { code, message, detail, hint, location } = self.fields();
+        // SAFETY: each format matches its arguments.
         unsafe {
-            let wanted = compat::begin_error(context);
-            if wanted {
-                let (message, detail) = (&report.message, &report.detail);
-                errcode(code as c_int);
+            if compat::errsave_start(context) {
+                errcode(*code as c_int);
                 errmsg_internal(c"%.*s".as_ptr(), message.len() as c_int, message.as_ptr());
                 if !detail.is_empty() {
                     errdetail_internal(c"%.*s".as_ptr(), detail.len() as c_int, detail.as_ptr());
@@ -73,13 +83,22 @@ impl Error {
                 if let Some(hint) = hint {
                     errhint(c"%s".as_ptr(), hint.as_ptr());
                 }
-            }
-            let file = report.location.file_as_c_str();
-            drop(ManuallyDrop::into_inner(report));
-            if wanted {
-                compat::finish_error(context, file, line as c_int);
+                compat::errsave_finish(context, location.file_as_c_str(), location.line() as c_int);
             }
         }
         Datum::null()
+    }
+}
+
+/// Writes a line to the server's log.
+#[track_caller]
+pub fn log(message: &[u8]) {
+    let location = Location::caller();
+    // SAFETY: the format matches its arguments.
+    unsafe {
+        if errstart(pg_sys::LOG as c_int, null()) {
+            errmsg_internal(c"%.*s".as_ptr(), message.len() as c_int, message.as_ptr());
+            errfinish(location.file_as_c_str().as_ptr(), location.line() as c_int, null());
+        }
     }
 }

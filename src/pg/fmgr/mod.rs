@@ -1,24 +1,18 @@
 //! The boundary between PostgreSQL's function manager and Rust, at the cost of a C function.
 //!
-//! PostgreSQL leaves a function by `longjmp` and Rust by unwinding, and neither may cross the
-//! other's frames. pgrx keeps them apart with a `sigsetjmp` around each call into the server, which
-//! is too dear once a row. So a call has three steps:
-//!
-//! 1. Read the arguments. The server may jump; no Rust value needs dropping yet.
-//! 2. Run the body inside `catch_unwind`, which is free until something panics. Each call that it
-//!    makes to a server function that can raise an error has pgrx's guard around it.
-//! 3. Return the result or raise the error. The server may jump; nothing is left to drop.
+//! `#[pg_extern]` is not used: its guards are too dear once a row, and its errors can be neither soft
+//! nor in the server's encoding.
 
 mod datum;
 mod error;
+mod panic;
 
-pub use datum::{Arg, Call, Cstring, Uuid, Varlena};
-pub use error::{Error, Result};
+pub use datum::{Arg, Call, Cstring, Uuid, Varlena, varlena};
+pub use error::{Error, Result, log};
+pub use panic::{catch_panic, log_panics};
 
 use datum::Ret;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
-use std::mem::needs_drop;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 pub type Function = unsafe extern "C-unwind" fn(FunctionCallInfo) -> Datum;
 
@@ -41,7 +35,7 @@ macro_rules! sql_functions {
             let mut _positions = 0..;
             // SAFETY: the function manager passes what the SQL declaration says.
             unsafe {
-                $(let $arg = $crate::pg::fmgr::argument(fcinfo, _positions.next().unwrap_or(0));)*
+                $(let $arg = $crate::pg::fmgr::Arg::read(fcinfo, _positions.next().unwrap_or(0));)*
                 $crate::pg::fmgr::run(fcinfo, move || body($($arg),*))
             }
         }
@@ -56,31 +50,49 @@ macro_rules! sql_functions {
     )*};
 }
 
-/// Step 1.
+/// Runs the body, and returns its result or raises its error.
 ///
 /// # Safety
-/// The call has a non-null argument at `position`, of the SQL type that `T` stands for.
-#[inline(always)]
-pub unsafe fn argument<T: Arg>(fcinfo: FunctionCallInfo, position: usize) -> T {
-    const { assert!(!needs_drop::<T>()) };
-    // SAFETY: as the caller promises.
-    unsafe { T::read(fcinfo, position) }
-}
-
-/// Steps 2 and 3.
-///
-/// # Safety
-/// `fcinfo` is the current call, its SQL result type matches `R`, and no Rust frame between the
-/// server and this one has anything to drop.
+/// `fcinfo` is the current call, and its SQL result type matches `R`.
 #[inline(always)]
 pub unsafe fn run<R: Outcome>(fcinfo: FunctionCallInfo, body: impl FnOnce() -> R) -> Datum {
-    const { assert!(!needs_drop::<R::Value>()) };
-    // SAFETY: as the caller promises. Each arm moves all that needs dropping out of this frame.
+    // SAFETY: as the caller promises.
     unsafe {
-        match catch_unwind(AssertUnwindSafe(body)).map(R::into_result) {
-            Ok(Ok(value)) => value.into_datum(fcinfo),
-            Ok(Err(error)) => error.report((*fcinfo).context),
-            Err(panic) => pgrx::pgrx_extern_c_guard(move || resume_unwind(panic)),
+        match catch_panic(body).into_result() {
+            Ok(value) => value.into_datum(fcinfo),
+            Err(error) => error.report((*fcinfo).context),
+        }
+    }
+}
+
+/// As `DirectFunctionCallN`: `call!(jsonb_in(text))` calls that built-in function of SQL.
+macro_rules! call {
+    ($function:ident($($argument:expr),*) $(collate $collation:expr)?) => {
+        $crate::pg::fmgr::direct_call(
+            pg!(&$function),
+            [$($collation,)? pgrx::pg_sys::InvalidOid][0],
+            [$(pgrx::pg_sys::Datum::from($argument)),*],
+        )
+    };
+}
+
+/// # Safety
+/// `address` is that of a function of SQL, which takes those arguments and returns no NULL.
+#[inline(always)]
+pub unsafe fn direct_call<const N: usize>(
+    address: unsafe extern "C-unwind" fn(),
+    collation: Oid,
+    arguments: [Datum; N],
+) -> Datum {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let function =
+            Some(core::mem::transmute::<unsafe extern "C-unwind" fn(), Function>(address));
+        match arguments[..] {
+            [a] => pg!(DirectFunctionCall1Coll(function, collation, a)),
+            [a, b] => pg!(DirectFunctionCall2Coll(function, collation, a, b)),
+            [a, b, c] => pg!(DirectFunctionCall3Coll(function, collation, a, b, c)),
+            _ => unreachable!("no call here has more arguments"),
         }
     }
 }
@@ -114,11 +126,11 @@ impl Code {
     pub fn of(function: Oid) -> Self {
         let mut info = pg_sys::FmgrInfo::default();
         // SAFETY: `info` is writable, and an unknown OID raises an error.
-        unsafe { pg_sys::fmgr_info(function, &mut info) };
+        unsafe { pg!(fmgr_info(function, &raw mut info)) };
         Self(info.fn_addr)
     }
 
     pub fn is(self, ours: Function) -> bool {
-        self.0.is_some_and(|code| std::ptr::fn_addr_eq(code, ours))
+        self.0.is_some_and(|code| core::ptr::fn_addr_eq(code, ours))
     }
 }

@@ -1,11 +1,11 @@
-//! Sort support. The per-row callbacks neither panic nor call the server, so they need no guard.
+//! Sort support. The per-row callbacks cannot panic.
 
 use crate::id::ObjectId;
 use crate::id::abbreviation::Abbreviator;
 use crate::id::range::Comparison;
-use crate::pg::fmgr::Arg;
+use crate::pg::fmgr::{Arg, log};
+use core::ffi::c_int;
 use pgrx::pg_sys::{self, Datum, SortSupport, SortSupportData};
-use std::ffi::c_int;
 
 unsafe extern "C-unwind" {
     static mut trace_sort: bool;
@@ -19,7 +19,7 @@ sql_functions! {
         if sort.abbreviate {
             // SAFETY: the memory fits the state, and the sort's context outlives its callbacks.
             unsafe {
-                sort.ssup_extra = pg_sys::MemoryContextAlloc(sort.ssup_cxt, size_of::<Abbreviator>());
+                sort.ssup_extra = pg!(MemoryContextAlloc(sort.ssup_cxt, size_of::<Abbreviator>()));
                 sort.ssup_extra.cast::<Abbreviator>().write(Abbreviator::default());
             }
             sort.comparator = Some(ssup_datum_unsigned_cmp);
@@ -53,14 +53,13 @@ unsafe extern "C-unwind" fn abbreviate(id: Datum, sort: SortSupport) -> Datum {
     unsafe { (*(*sort).ssup_extra.cast::<Abbreviator>()).key(Arg::from_datum(id)).into() }
 }
 
-#[pgrx::pg_guard]
 unsafe extern "C-unwind" fn should_abort(rows: c_int, sort: SortSupport) -> bool {
     // SAFETY: the sort passes the state that `objectid_sortsupport` filled in, and settings change
     // only on this thread.
     let (state, tracing) = unsafe { (&*(*sort).ssup_extra.cast::<Abbreviator>(), trace_sort) };
     let abort = state.should_abort(rows.cast_unsigned());
     if abort && tracing {
-        pgrx::log!("objectid: aborting abbreviation after {rows} rows");
+        log(&text!("objectid: aborting abbreviation after {rows} rows"));
     }
     abort
 }

@@ -3,14 +3,14 @@
 use super::comparison;
 use crate::id::ObjectId;
 use crate::id::range::{Comparison, IdRange};
-use crate::pg::backend::allocated;
+use crate::pg::memory::palloc;
+use core::mem::MaybeUninit;
 use pgrx::pg_sys::Datum;
-use std::mem::MaybeUninit;
 
 sql_functions! {
     fn objectid_gin_extract_value(id: Datum, key_count: &mut MaybeUninit<i32>) -> Datum {
         key_count.write(1);
-        allocated(id).into()
+        palloc(id).into()
     }
 
     fn objectid_gin_extract_query(
@@ -27,9 +27,9 @@ sql_functions! {
             return Datum::null();
         };
         key_count.write(1);
-        partial.write(allocated(comparison != Comparison::Equal));
-        extra.write(allocated(allocated(range.upper)));
-        allocated(Datum::from(allocated(range.lower))).into()
+        partial.write(palloc(comparison != Comparison::Equal));
+        extra.write(palloc(palloc(range.upper)));
+        palloc(Datum::from(palloc(range.lower))).into()
     }
 
     /// Zero for a match, and positive to end the scan.

@@ -2,14 +2,13 @@
 
 use crate::id::ObjectId;
 use crate::id::range::{Comparison, IdRange};
-use crate::pg::backend::allocated;
-use crate::pg::fmgr::Arg;
-use pgrx::IntoDatum;
+use crate::pg::fmgr::{Arg, varlena};
+use crate::pg::memory::{PgVec, palloc};
+use core::ffi::c_int;
+use core::mem::MaybeUninit;
 use pgrx::pg_sys::{
     self, Datum, GIST_SPLITVEC, GISTENTRY, GistEntryVector, OffsetNumber, SortSupport,
 };
-use std::ffi::c_int;
-use std::mem::MaybeUninit;
 
 sql_functions! {
     fn objectid_gist_consistent(
@@ -38,36 +37,36 @@ sql_functions! {
 
     fn objectid_gist_compress(entry: &GISTENTRY) -> Datum {
         if !entry.leafkey {
-            return std::ptr::from_ref(entry).into();
+            return core::ptr::from_ref(entry).into();
         }
         // SAFETY: a leaf entry holds the column's value.
         let id = unsafe { ObjectId::from_datum(entry.key) };
-        allocated(GISTENTRY { key: bytea(&id.0), leafkey: false, ..*entry }).into()
+        palloc(GISTENTRY { key: varlena(&id.0), leafkey: false, ..*entry }).into()
     }
 
     fn objectid_gist_fetch(entry: &GISTENTRY) -> Datum {
-        let id = allocated(key(entry).lower);
-        allocated(GISTENTRY { key: id.into(), leafkey: false, ..*entry }).into()
+        let id = palloc(key(entry).lower);
+        palloc(GISTENTRY { key: id.into(), leafkey: false, ..*entry }).into()
     }
 
     fn objectid_gist_penalty(existing: &GISTENTRY, added: &GISTENTRY, penalty: &mut MaybeUninit<f32>) -> Datum {
         let growth = key(existing).hull(key(added)).width() - key(existing).width();
-        std::ptr::from_mut(penalty.write(growth as f32)).into()
+        core::ptr::from_mut(penalty.write(growth as f32)).into()
     }
 
     /// Sorts the keys and cuts them in half, as a btree would.
     fn objectid_gist_picksplit(entries: Entries, split: &mut GIST_SPLITVEC) -> Datum {
         // Here entry 0 is unused, and the others are known by their positions.
-        let mut keys: Vec<_> = entries.0[1..].iter().map(key).zip(1..).collect();
-        keys.sort_by_key(|(range, _)| (range.lower, range.upper));
+        let mut keys: PgVec<_> = entries.0[1..].iter().map(key).zip(1..).collect();
+        keys.sort_unstable_by_key(|&(range, position)| (range.lower, range.upper, position));
         let (left, right) = keys.split_at(keys.len() / 2);
         (split.spl_left, split.spl_nleft, split.spl_ldatum) = side(left, entries.0.len());
         (split.spl_right, split.spl_nright, split.spl_rdatum) = side(right, entries.0.len());
-        std::ptr::from_mut(split).into()
+        core::ptr::from_mut(split).into()
     }
 
     fn objectid_gist_same(a: &[u8], b: &[u8], same: &mut MaybeUninit<bool>) -> Datum {
-        std::ptr::from_mut(same.write(decode(a) == decode(b))).into()
+        core::ptr::from_mut(same.write(decode(a) == decode(b))).into()
     }
 
     fn objectid_gist_sortsupport(sort: &mut pg_sys::SortSupportData) {
@@ -83,7 +82,10 @@ impl Arg for Entries<'_> {
         let entries = datum.cast_mut_ptr::<GistEntryVector>();
         // SAFETY: the caller promises a vector, whose `n` entries follow its header.
         Self(unsafe {
-            std::slice::from_raw_parts((&raw const (*entries).vector).cast(), (*entries).n as usize)
+            core::slice::from_raw_parts(
+                (&raw const (*entries).vector).cast(),
+                (*entries).n as usize,
+            )
         })
     }
 }
@@ -101,25 +103,21 @@ fn decode(key: &[u8]) -> IdRange {
 
 fn hull(ranges: impl Iterator<Item = IdRange>) -> Datum {
     let hull = ranges.reduce(IdRange::hull).expect("GiST passes at least one key");
-    bytea([hull.lower.0, hull.upper.0].as_flattened())
-}
-
-fn bytea(bytes: &[u8]) -> Datum {
-    bytes.into_datum().expect("bytes are not null")
+    varlena([hull.lower.0, hull.upper.0].as_flattened())
 }
 
 /// One side of a split. GiST may add offsets to it, so there is room for `capacity`.
 fn side(keys: &[(IdRange, OffsetNumber)], capacity: usize) -> (*mut OffsetNumber, c_int, Datum) {
     // SAFETY: the memory is zeroed, and holds `capacity` offsets.
     let offsets = unsafe {
-        let memory = pg_sys::palloc0(capacity * size_of::<OffsetNumber>());
-        std::slice::from_raw_parts_mut(memory.cast(), capacity)
+        let memory = pg!(palloc0(capacity * size_of::<OffsetNumber>()));
+        core::slice::from_raw_parts_mut(memory.cast(), capacity)
     };
     offsets.iter_mut().zip(keys).for_each(|(slot, &(_, offset))| *slot = offset);
     (offsets.as_mut_ptr(), keys.len() as c_int, hull(keys.iter().map(|&(range, _)| range)))
 }
 
 unsafe extern "C-unwind" fn compare_keys(a: Datum, b: Datum, _sort: SortSupport) -> c_int {
-    // SAFETY: the sort passes two keys. Nothing here panics or has anything to drop.
+    // SAFETY: the sort passes two keys. Nothing here panics.
     unsafe { <&[u8]>::from_datum(a).cmp(Arg::from_datum(b)) as c_int }
 }

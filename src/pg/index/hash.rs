@@ -1,9 +1,9 @@
 //! Hash values are stored in indexes and decide partitions. They are `bytea`'s, for ever.
 
 use crate::id::ObjectId;
-use std::ffi::c_int;
+use core::ffi::c_int;
 
-// Pure functions that raise no error, so they need no guard.
+// The bindings lack these.
 unsafe extern "C" {
     fn hash_bytes(key: *const u8, len: c_int) -> u32;
     fn hash_bytes_extended(key: *const u8, len: c_int, seed: u64) -> u64;

@@ -7,9 +7,10 @@
 
 use super::value::{Json, Jsonb, Number};
 use crate::id::ejson::Member;
+use crate::pg::server::check_for_interrupts;
+use core::marker::PhantomData;
+use core::mem::offset_of;
 use pgrx::pg_sys::{self, JEntry, JsonbContainer};
-use std::marker::PhantomData;
-use std::mem::offset_of;
 
 #[derive(Clone, Copy)]
 pub struct Container<'a>(*const JsonbContainer, PhantomData<&'a Jsonb>);
@@ -69,7 +70,7 @@ impl<'a> Container<'a> {
         let value_entries = offset_of!(JsonbContainer, children) + size_of_val(keys.entries);
         let children = value_entries + size_of_val(values.entries);
         // SAFETY: the container's bytes run on at least to the start of its first value.
-        let bytes = unsafe { std::slice::from_raw_parts(self.0.cast(), children + values.offset) };
+        let bytes = unsafe { core::slice::from_raw_parts(self.0.cast(), children + values.offset) };
         (Head { bytes, value_entries, children }, values)
     }
 
@@ -81,7 +82,7 @@ impl<'a> Container<'a> {
         // SAFETY: the header is followed by the entries, and those by the children's bytes.
         let (entries, bytes) = unsafe {
             let first = (&raw const (*self.0).children).cast::<JEntry>();
-            (std::slice::from_raw_parts(first, count), first.add(count).cast())
+            (core::slice::from_raw_parts(first, count), first.add(count).cast())
         };
         let (keys, values) = entries.split_at(key_count);
         (
@@ -124,12 +125,12 @@ impl<'a> Children<'a> {
     #[inline(always)]
     fn advance(&mut self) -> Option<(JEntry, &'a [u8])> {
         let entry = self.entries.split_off_first()?;
-        pgrx::check_for_interrupts!();
+        check_for_interrupts();
         let start = self.offset;
         self.offset = end_of_child(start, entry);
         // SAFETY: the child lies between those offsets.
         let bytes =
-            unsafe { std::slice::from_raw_parts(self.bytes.add(start), self.offset - start) };
+            unsafe { core::slice::from_raw_parts(self.bytes.add(start), self.offset - start) };
         Some((entry & pg_sys::JENTRY_TYPEMASK, bytes))
     }
 }

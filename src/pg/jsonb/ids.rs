@@ -5,6 +5,7 @@ use super::value::{Json, JsonText, Jsonb};
 use crate::id::{ObjectId, text};
 use crate::pg::fmgr::{Call, Error, Result};
 use crate::pg::io::syntax_error;
+use crate::pg::memory::{PgVec, joined};
 use pgrx::PgSqlErrorCode::ERRCODE_INVALID_PARAMETER_VALUE;
 use pgrx::pg_sys::{self, Datum};
 
@@ -31,10 +32,10 @@ sql_functions! {
         reference::id(reference::dbref_id(json).unwrap_or(json)).unwrap_or(None)
     }
 
-    fn objectid_to_ejson(id: &ObjectId) -> Option<Datum> {
-        let json = [br#"{"$oid":""#, &text::to_hex(id)[..], b"\"}\0"].concat();
+    fn objectid_to_ejson(id: &ObjectId) -> Datum {
+        let json = joined(&[br#"{"$oid":""#, &text::to_hex(id), b"\"}\0"]);
         // SAFETY: `jsonb_in` takes one terminated string, and does not keep it.
-        unsafe { pgrx::direct_function_call_as_datum(pg_sys::jsonb_in, &[Some(json.as_ptr().into())]) }
+        unsafe { call!(jsonb_in(json.as_ptr())) }
     }
 }
 
@@ -57,11 +58,12 @@ fn cast_to_array(json: Json, source: &str, call: &Call) -> Result<Option<Datum>>
             );
         }
     };
-    let ids = array.elements().zip(1..).map(|(element, number)| {
-        cast_to_id(element, source)
-            .map_err(|error| error.detail(format!("This is array element {number}.")))
-    });
-    Ok(Some(sql_array(&ids.collect::<Result<Vec<_>>>()?, call)))
+    let mut ids = PgVec::with_capacity(array.len());
+    for (element, number) in array.elements().zip(1..) {
+        let in_element = |error: Error| error.detail(text!("This is array element {number}."));
+        ids.push(cast_to_id(element, source).map_err(in_element)?);
+    }
+    Ok(Some(sql_array(&ids, call)))
 }
 
 #[cold]
@@ -80,29 +82,29 @@ fn error(refusal: Refusal, json: Json, source: &str) -> Error {
 }
 
 fn cannot_cast(json: Json, source: &str, target: &str) -> Error {
-    let message = format!("cannot cast {source} {} to type {target}", json.kind());
+    let message = text!("cannot cast {source} {} to type {target}", json.kind());
     Error::new(ERRCODE_INVALID_PARAMETER_VALUE, message)
 }
 
 fn sql_array(ids: &[Option<ObjectId>], call: &Call) -> Datum {
     let datum =
         |id: &Option<ObjectId>| id.as_ref().map_or(Datum::null(), |id| id.0.as_ptr().into());
-    let mut values: Vec<Datum> = ids.iter().map(datum).collect();
-    let mut nulls: Vec<bool> = ids.iter().map(Option::is_none).collect();
+    let mut values: PgVec<Datum> = ids.iter().map(datum).collect();
+    let mut nulls: PgVec<bool> = ids.iter().map(Option::is_none).collect();
     // SAFETY: the function returns `objectid[]`, and both vectors have the one dimension's length.
     unsafe {
-        let array_type = pg_sys::get_func_rettype((*(*call.info()).flinfo).fn_oid);
-        pg_sys::construct_md_array(
+        let array_type = pg!(get_func_rettype((*(*call.info()).flinfo).fn_oid));
+        pg!(construct_md_array(
             values.as_mut_ptr(),
             nulls.as_mut_ptr(),
             1,
             &mut (ids.len() as i32),
             &mut 1,
-            pg_sys::get_element_type(array_type),
+            pg!(get_element_type(array_type)),
             ObjectId::LEN as i32,
             false,
             pg_sys::TYPALIGN_CHAR as _,
-        )
+        ))
         .into()
     }
 }

@@ -4,18 +4,21 @@ use super::container::Container;
 use super::value::{Json, Jsonb};
 use super::writer::{Kind, Writer};
 use crate::id::ejson::{Fault, Wrapper};
-use crate::pg::backend::check_stack_depth;
 use crate::pg::fmgr::{Error, Result};
-use crate::pg::io::{self, quoted};
+use crate::pg::io::{self, quoted, shortened};
+use crate::pg::memory::{PgVec, Text, joined};
+use crate::pg::server::check_stack_depth;
+use core::ffi::CStr;
 use pgrx::PgSqlErrorCode::*;
-use pgrx::pg_sys::{self, Datum};
-use std::ffi::CStr;
+use pgrx::pg_sys::Datum;
 
 sql_functions! {
     fn objectid_plain_json(document: Jsonb) -> Result<Datum> {
-        let mut writer = Writer::new();
-        let root = convert(document.root(), &mut writer).map_err(|bad| bad.error())?;
-        writer.finish(root)
+        let (mut writer, mut bad) = (Writer::new(), None);
+        match convert(document.root(), &mut writer, &mut bad) {
+            Some(root) => writer.finish(root),
+            None => Err(bad.expect("a walk stops only at a bad wrapper").error()),
+        }
     }
 }
 
@@ -24,7 +27,7 @@ struct BadWrapper<'a> {
     wrapper: Wrapper,
     fault: Fault<'a>,
     /// Innermost first. It is gathered on the way out, so a sound document pays nothing for it.
-    path: Vec<Step<'a>>,
+    path: PgVec<Step<'a>>,
 }
 
 enum Step<'a> {
@@ -32,17 +35,18 @@ enum Step<'a> {
     Index(usize),
 }
 
-type Converted<'a> = std::result::Result<Kind, Box<BadWrapper<'a>>>;
+/// Not returned, so that the result of each level of the walk fits in a register.
+type Failure<'a> = Option<BadWrapper<'a>>;
 
-/// Writes the plain form of `json`. Inlined, so that a scalar costs no call.
+/// Writes the plain form of `json`, or fills in `bad`. Inlined, so that a scalar costs no call.
 #[inline(always)]
-fn convert<'a>(json: Json<'a>, writer: &mut Writer) -> Converted<'a> {
+fn convert<'a>(json: Json<'a>, writer: &mut Writer, bad: &mut Failure<'a>) -> Option<Kind> {
     let (Json::Array(container) | Json::Object(container)) = json else {
-        return Ok(writer.scalar(json));
+        return Some(writer.scalar(json));
     };
     match Wrapper::of(json) {
-        Some(wrapper) => convert_wrapper(wrapper, container, writer),
-        None => convert_values(container, writer),
+        Some(wrapper) => convert_wrapper(wrapper, container, writer, bad),
+        None => convert_values(container, writer, bad),
     }
 }
 
@@ -52,50 +56,59 @@ fn convert_wrapper<'a>(
     wrapper: Wrapper,
     object: Container<'a>,
     writer: &mut Writer,
-) -> Converted<'a> {
-    let refuse = |fault| Box::new(BadWrapper { wrapper, fault, path: Vec::new() });
-    Ok(writer.plain(wrapper.plain(Json::Object(object)).map_err(refuse)?))
+    bad: &mut Failure<'a>,
+) -> Option<Kind> {
+    let refuse = |fault| *bad = Some(BadWrapper { wrapper, fault, path: PgVec::new() });
+    Some(writer.plain(wrapper.plain(Json::Object(object)).map_err(refuse).ok()?))
 }
 
-fn convert_values<'a>(container: Container<'a>, writer: &mut Writer) -> Converted<'a> {
+fn convert_values<'a>(
+    container: Container<'a>,
+    writer: &mut Writer,
+    bad: &mut Failure<'a>,
+) -> Option<Kind> {
     check_stack_depth();
     writer.container(
         container,
         #[inline(always)]
-        |writer, index, value| convert(value, writer).map_err(|bad| bad.under(container, index)),
+        |writer, index, value| {
+            let written = convert(value, writer, bad);
+            if let (None, Some(bad)) = (&written, &mut *bad) {
+                bad.is_under(container, index);
+            }
+            written
+        },
     )
 }
 
 impl<'a> BadWrapper<'a> {
     #[cold]
-    fn under(mut self: Box<Self>, container: Container<'a>, index: usize) -> Box<Self> {
+    fn is_under(&mut self, container: Container<'a>, index: usize) {
         self.path.push(if container.is_object() {
             Step::Key(container.keys().nth(index).expect("each value has a key"))
         } else {
             Step::Index(index)
         });
-        self
     }
 
     #[cold]
     fn error(&self) -> Error {
         let key = self.wrapper.key();
         let error = |code, problem| {
-            Error::new(
-                code,
-                [format!("{problem} {key} value at ").into(), self.jsonpath()].concat(),
-            )
+            Error::new(code, joined(&[&text!("{problem} {key} value at "), &self.jsonpath()]))
         };
         let invalid = || error(ERRCODE_INVALID_TEXT_REPRESENTATION, "invalid");
         match self.fault {
             Fault::Shape => invalid()
-                .detail(format!("Expected only the key \"{key}\", with {}.", self.wrapper.form())),
+                .detail(text!("Expected only the key \"{key}\", with {}.", self.wrapper.form())),
             Fault::Id { found, cause } => invalid()
-                .detail([b"The value is ", &*quoted(found), b"."].concat())
+                .detail(joined(&[b"The value is ", &quoted(found), b"."]))
                 .detail(io::explanation(found, cause)),
-            Fault::Syntax { found, expected } => invalid().detail(
-                [b"Expected ", expected.as_bytes(), b", but found ", &quoted(found), b"."].concat(),
-            ),
+            Fault::Syntax { found, expected } => invalid().detail(joined(&[
+                &text!("Expected {expected}, but found "),
+                &quoted(found),
+                b".",
+            ])),
             Fault::Range { limits } => {
                 let code = match self.wrapper {
                     Wrapper::Date => ERRCODE_DATETIME_FIELD_OVERFLOW,
@@ -107,23 +120,26 @@ impl<'a> BadWrapper<'a> {
     }
 
     /// Such as `$."items"[2]."price"`, for `jsonb_path_query`. Long keys are cut short.
-    fn jsonpath(&self) -> Vec<u8> {
-        let steps = self.path.iter().rev().flat_map(|step| match step {
-            Step::Key(key) => [b".", &*quoted(&escaped(key))].concat(),
-            Step::Index(index) => format!("[{index}]").into(),
-        });
-        std::iter::once(b'$').chain(steps).collect()
+    fn jsonpath(&self) -> Text {
+        let mut path = text!("$");
+        for step in self.path.iter().rev() {
+            let step = match step {
+                Step::Key(key) => joined(&[b".", &json_string(key)]),
+                Step::Index(index) => text!("[{index}]"),
+            };
+            path.extend(step.iter().copied());
+        }
+        path
     }
 }
 
-/// As in a JSON string, without the quotes around it.
-fn escaped(key: &[u8]) -> Vec<u8> {
-    let terminated = [key, b"\0"].concat();
+/// Cut before it is escaped, so that no escape is cut in two.
+fn json_string(key: &[u8]) -> Text {
+    let terminated = joined(&[&shortened(key), b"\0"]);
     // SAFETY: the key is terminated, and so is what the server writes into its new buffer.
-    let string = unsafe {
-        let buffer = pg_sys::makeStringInfo();
-        pg_sys::escape_json(buffer, terminated.as_ptr().cast());
-        CStr::from_ptr((*buffer).data).to_bytes()
-    };
-    string[1..string.len() - 1].to_vec()
+    unsafe {
+        let buffer = pg!(makeStringInfo());
+        pg!(escape_json(buffer, terminated.as_ptr().cast()));
+        joined(&[CStr::from_ptr((*buffer).data).to_bytes()])
+    }
 }

@@ -1,19 +1,11 @@
 //! A safe view of a `jsonb` or `json` argument. pgrx's `JsonB` goes through text and needs UTF-8.
 
 use super::container::Container;
-use crate::id::ejson::{Member, View};
-use crate::pg::fmgr::{Arg, Function};
-use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
-use std::ffi::{CStr, c_char};
-use std::marker::PhantomData;
-
-// Unguarded, so only for reading an argument. pgrx's guard would re-encode the parser's errors as
-// UTF-8, and they quote the document in the server's encoding.
-unsafe extern "C-unwind" {
-    fn text_to_cstring(text: *const pg_sys::varlena) -> *mut c_char;
-    fn jsonb_in(fcinfo: FunctionCallInfo) -> Datum;
-    fn DirectFunctionCall1Coll(function: Function, collation: Oid, argument: Datum) -> Datum;
-}
+use crate::id::ejson::{self, Member, View};
+use crate::pg::fmgr::Arg;
+use core::ffi::CStr;
+use core::marker::PhantomData;
+use pgrx::pg_sys::{self, Datum};
 
 /// The argument, possibly still toasted.
 pub struct Jsonb(Datum);
@@ -43,10 +35,7 @@ impl Arg for Jsonb {
 impl Arg for JsonText {
     unsafe fn from_datum(datum: Datum) -> Self {
         // SAFETY: a `json` is stored as a `text`, and `jsonb_in` takes one terminated string.
-        unsafe {
-            let text = text_to_cstring(datum.cast_mut_ptr());
-            Self(Jsonb(DirectFunctionCall1Coll(jsonb_in, Oid::INVALID, text.into())))
-        }
+        Self(Jsonb(unsafe { call!(jsonb_in(pg!(text_to_cstring(datum.cast_mut_ptr())))) }))
     }
 }
 
@@ -54,7 +43,7 @@ impl Jsonb {
     pub fn root(&self) -> Json<'_> {
         // SAFETY: the datum is a `jsonb`, and its detoasted copy lasts as long as the call.
         unsafe {
-            let jsonb = pg_sys::pg_detoast_datum(self.0.cast_mut_ptr()).cast::<pg_sys::Jsonb>();
+            let jsonb = pg!(pg_detoast_datum(self.0.cast_mut_ptr())).cast::<pg_sys::Jsonb>();
             Container::document(&raw const (*jsonb).root)
         }
     }
@@ -79,15 +68,19 @@ impl<'a> View<'a> for Json<'a> {
         if let Self::String(text) = self { Some(text) } else { None }
     }
 
-    fn number(self) -> Option<String> {
+    fn is_true(self) -> bool {
+        matches!(self, Self::Boolean(true))
+    }
+
+    fn number(self) -> Option<ejson::Number> {
         let Self::Number(number) = self else { return None };
         // SAFETY: it is a `numeric`, and the result is a terminated string that is ours to free.
         unsafe {
-            let written = pg_sys::numeric_normalize(number.0);
-            let digits = CStr::from_ptr(written).to_string_lossy().into_owned();
+            let written = pg!(numeric_normalize(number.0));
+            let number = ejson::Number::of(CStr::from_ptr(written).to_bytes());
             // Freed now, because a short number such as 0e-9999 is written into a long buffer.
-            pg_sys::pfree(written.cast());
-            Some(digits)
+            pg!(pfree(written.cast()));
+            Some(number)
         }
     }
 
@@ -119,6 +112,6 @@ impl<'a> Number<'a> {
     /// As it is stored, with its length in front.
     pub fn bytes(self) -> &'a [u8] {
         // SAFETY: a `numeric` is a varlena.
-        unsafe { std::slice::from_raw_parts(self.0.cast(), pgrx::varsize_any(self.0.cast())) }
+        unsafe { core::slice::from_raw_parts(self.0.cast(), pgrx::varsize_any(self.0.cast())) }
     }
 }

@@ -7,26 +7,12 @@
 use super::container::{Container, Head};
 use super::value::{Json, Number};
 use crate::id::ejson::Plain;
-use crate::pg::fmgr::{Error, Function};
+use crate::pg::fmgr::Error;
+use core::ffi::c_int;
 use pgrx::PgSqlErrorCode::ERRCODE_PROGRAM_LIMIT_EXCEEDED;
-use pgrx::pg_sys::{
-    self, Datum, FunctionCallInfo, JENTRY_HAS_OFF, JENTRY_OFFLENMASK, JEntry, Oid, VARHDRSZ,
-};
-use std::ffi::c_int;
+use pgrx::pg_sys::{self, Datum, JENTRY_HAS_OFF, JENTRY_OFFLENMASK, JEntry, Oid, VARHDRSZ};
 
-// For one guard around the call. pgrx's `direct_function_call` has three, and allocates.
-unsafe extern "C-unwind" {
-    fn numeric_in(fcinfo: FunctionCallInfo) -> Datum;
-    fn DirectFunctionCall3Coll(
-        function: Function,
-        collation: Oid,
-        first: Datum,
-        second: Datum,
-        third: Datum,
-    ) -> Datum;
-}
-
-/// The buffer is in the call's memory context, so nothing here needs dropping.
+/// The buffer is in the call's memory context.
 pub struct Writer(pg_sys::StringInfoData);
 
 /// What was just written, as an entry's type bits.
@@ -37,18 +23,18 @@ impl Writer {
     pub fn new() -> Self {
         let mut writer = Self(pg_sys::StringInfoData::default());
         // SAFETY: it only fills in the struct.
-        unsafe { pg_sys::initStringInfo(&mut writer.0) };
+        unsafe { pg!(initStringInfo(&raw mut writer.0)) };
         writer.append(&[0; VARHDRSZ]);
         writer
     }
 
     /// Copies `original`. For each value and its index, `write_value` writes one in its place.
     #[inline(always)]
-    pub fn container<'a, E>(
+    pub fn container<'a>(
         &mut self,
         original: Container<'a>,
-        mut write_value: impl FnMut(&mut Self, usize, Json<'a>) -> Result<Kind, E>,
-    ) -> Result<Kind, E> {
+        mut write_value: impl FnMut(&mut Self, usize, Json<'a>) -> Option<Kind>,
+    ) -> Option<Kind> {
         let (Head { bytes, value_entries, children }, values) = original.head_and_values();
         self.align();
         let start = self.len();
@@ -65,7 +51,7 @@ impl Writer {
             let size = if has_offset == 0 { length } else { end_offset } as JEntry;
             *entry = (has_offset | kind | size).to_ne_bytes();
         }
-        Ok(Kind(pg_sys::JENTRY_ISCONTAINER))
+        Some(Kind(pg_sys::JENTRY_ISCONTAINER))
     }
 
     /// `json` must not be an array or an object.
@@ -91,9 +77,13 @@ impl Writer {
     #[inline(always)]
     pub fn plain(&mut self, plain: Plain) -> Kind {
         let number = match plain {
-            Plain::String(text) => return self.scalar(Json::String(&text)),
+            Plain::Null => return self.scalar(Json::Null),
+            Plain::String(text) => {
+                text.write(|piece| self.append(piece));
+                return Kind(pg_sys::JENTRY_ISSTRING);
+            }
             // SAFETY: it takes no pointer.
-            Plain::Integer(whole) => unsafe { pg_sys::int64_to_numeric(whole) },
+            Plain::Integer(whole) => unsafe { pg!(int64_to_numeric(whole)) },
             Plain::Number(digits) => self.parse_numeric(digits),
         };
         // SAFETY: the server has just made it, in the call's memory context.
@@ -107,7 +97,7 @@ impl Writer {
         }
         if self.len() - VARHDRSZ > JENTRY_OFFLENMASK as usize {
             let message =
-                format!("plain document exceeds jsonb's maximum of {JENTRY_OFFLENMASK} bytes");
+                text!("plain document exceeds jsonb's maximum of {JENTRY_OFFLENMASK} bytes");
             return Err(Error::new(ERRCODE_PROGRAM_LIMIT_EXCEEDED, message));
         }
         // SAFETY: the buffer starts with room for the length.
@@ -124,13 +114,8 @@ impl Writer {
         let no_typmod = -1;
         // SAFETY: the digits lie just past `len`, and the pointer is taken after the buffer last
         // grew. These are an input function's three arguments, and it keeps none of them.
-        unsafe {
-            let (text, no_oid) = (self.0.data.add(self.len()).into(), Oid::INVALID);
-            pg_sys::ffi::pg_guard_ffi_boundary(|| {
-                DirectFunctionCall3Coll(numeric_in, no_oid, text, no_oid.into(), no_typmod.into())
-            })
+        unsafe { call!(numeric_in(self.0.data.add(self.len()), Oid::INVALID, no_typmod)) }
             .cast_mut_ptr()
-        }
     }
 
     /// A lone scalar is stored as an array of one, and a first entry always holds an offset.
@@ -151,14 +136,14 @@ impl Writer {
         }
     }
 
-    /// As `appendBinaryStringInfo`, but with no guarded call unless the buffer must grow.
+    /// As `appendBinaryStringInfo`, but with no call unless the buffer must grow.
     #[inline(always)]
     fn append(&mut self, bytes: &[u8]) {
         let more = c_int::try_from(bytes.len()).expect("a value is under a gigabyte");
         // SAFETY: the buffer is enlarged to hold that many more bytes, or there is an error.
         unsafe {
             if more >= self.0.maxlen - self.0.len {
-                pg_sys::enlargeStringInfo(&mut self.0, more);
+                pg!(enlargeStringInfo(&raw mut self.0, more));
             }
             let end = self.0.data.add(self.len()).cast::<u8>();
             end.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
@@ -168,7 +153,7 @@ impl Writer {
 
     fn written(&mut self) -> &mut [u8] {
         // SAFETY: `append` has filled that many bytes.
-        unsafe { std::slice::from_raw_parts_mut(self.0.data.cast(), self.len()) }
+        unsafe { core::slice::from_raw_parts_mut(self.0.data.cast(), self.len()) }
     }
 
     fn len(&self) -> usize {

@@ -24,7 +24,10 @@ SELECT wrapper, objectid_plain_json(wrapper) FROM jsonb_array_elements('[
     {"$uuid": "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11"},
     {"$binary": {"base64": "oO68mZwLTvi7bWu5vTgKEQ==", "subType": "04"}},
     {"$binary": {"base64": "AP8=", "subType": "00"}},
-    {"$binary": "AP8=", "$type": "80"}
+    {"$binary": "AP8=", "$type": "80"},
+    {"$binary": "YWJj", "$type": 0},
+    {"$undefined": true},
+    {"$symbol": "open"}
 ]') AS wrapper;
 
 -- All else keeps its shape, with its contents made plain.
@@ -90,3 +93,10 @@ SELECT objectid_plain_json('[{"$numberDecimal": "1E+6145"}]');
 SELECT objectid_plain_json('[{"$uuid": "507f1f77bcf86cd799439011"}]');
 SELECT objectid_plain_json('[{"$binary": {"base64": "AP8=", "subType": "04"}}]');
 SELECT objectid_plain_json('[{"$binary": "AP8="}]');
+
+-- A reference that was saved populated, Spark's struct, and an empty string.
+SELECT * FROM jsonb_to_record(objectid_plain_json(
+    '{"a": {"_id": {"$oid": "660000000000000000000001"}, "name": "x"}}')) AS r (a objectid);
+SELECT * FROM jsonb_to_record(objectid_plain_json(
+    '{"a": {"oid": "660000000000000000000001"}}')) AS r (a objectid);
+SELECT * FROM jsonb_to_record(objectid_plain_json('{"a": ""}')) AS r (a objectid);

@@ -2,7 +2,7 @@
 
 use super::{List, Node, Planner};
 use crate::id::ObjectId;
-use crate::pg::backend::allocated;
+use crate::pg::memory::palloc;
 use pgrx::pg_sys::CoercionForm::{
     COERCE_EXPLICIT_CALL, COERCE_EXPLICIT_CAST, COERCE_IMPLICIT_CAST,
 };
@@ -27,7 +27,7 @@ impl<'p> Planner<'p> {
     }
 
     pub fn text_array(self, texts: &[Node<'p>]) -> Node<'p> {
-        Node::new(allocated(pg_sys::ArrayExpr {
+        Node::new(palloc(pg_sys::ArrayExpr {
             xpr: tag(NodeTag::T_ArrayExpr),
             array_typeid: pg_sys::TEXTARRAYOID,
             array_collid: DEFAULT_COLLATION_OID,
@@ -53,7 +53,7 @@ impl<'p> Node<'p> {
 
     pub(super) fn id(sql_type: Oid, id: Option<ObjectId>) -> Self {
         let (value, length) =
-            (id.map_or(Datum::null(), |id| allocated(id).into()), ObjectId::LEN as i32);
+            (id.map_or(Datum::null(), |id| palloc(id).into()), ObjectId::LEN as i32);
         // SAFETY: the value has that length, and is passed by reference.
         Self::new(unsafe {
             pg_sys::makeConst(sql_type, -1, InvalidOid, length, value, id.is_none(), false)
@@ -72,7 +72,7 @@ impl<'p> Node<'p> {
 
     /// `operator` is a comparison of the operands' types.
     pub fn operator(operator: Oid, left: Self, right: Self) -> Self {
-        Self::new(allocated(pg_sys::OpExpr {
+        Self::new(palloc(pg_sys::OpExpr {
             xpr: tag(NodeTag::T_OpExpr),
             opno: operator,
             // SAFETY: it takes no pointer.
@@ -86,7 +86,7 @@ impl<'p> Node<'p> {
 
     /// `left <operator> ANY (array)`
     pub fn any_of(operator: Oid, left: Self, array: Self) -> Self {
-        Self::new(allocated(pg_sys::ScalarArrayOpExpr {
+        Self::new(palloc(pg_sys::ScalarArrayOpExpr {
             xpr: tag(NodeTag::T_ScalarArrayOpExpr),
             opno: operator,
             // SAFETY: it takes no pointer.
@@ -100,7 +100,7 @@ impl<'p> Node<'p> {
 
     pub fn null_test(self, is_null: bool) -> Self {
         use pg_sys::NullTestType::{IS_NOT_NULL, IS_NULL};
-        Self::new(allocated(pg_sys::NullTest {
+        Self::new(palloc(pg_sys::NullTest {
             xpr: tag(NodeTag::T_NullTest),
             arg: self.0.cast(),
             nulltesttype: if is_null { IS_NULL } else { IS_NOT_NULL },
@@ -121,14 +121,14 @@ impl<'p> Node<'p> {
 
     /// The array of what `function` gives for each text in this array.
     pub fn map_texts(self, function: Oid) -> Self {
-        let element = Self::new(allocated(pg_sys::CaseTestExpr {
+        let element = Self::new(palloc(pg_sys::CaseTestExpr {
             xpr: tag(NodeTag::T_CaseTestExpr),
             typeId: pg_sys::TEXTOID,
             typeMod: -1,
             collation: InvalidOid,
         }));
         let each = Self::call_of(function, &[element]);
-        Self::new(allocated(pg_sys::ArrayCoerceExpr {
+        Self::new(palloc(pg_sys::ArrayCoerceExpr {
             xpr: tag(NodeTag::T_ArrayCoerceExpr),
             arg: self.0.cast(),
             elemexpr: each.0.cast(),
@@ -144,7 +144,7 @@ impl<'p> Node<'p> {
     /// `GREATEST` or `LEAST` of this and other values of its type.
     pub fn extreme(self, others: &[Self], is_greatest: bool) -> Self {
         use pg_sys::MinMaxOp::{IS_GREATEST, IS_LEAST};
-        Self::new(allocated(pg_sys::MinMaxExpr {
+        Self::new(palloc(pg_sys::MinMaxExpr {
             xpr: tag(NodeTag::T_MinMaxExpr),
             minmaxtype: self.sql_type(),
             op: if is_greatest { IS_GREATEST } else { IS_LEAST },
@@ -156,7 +156,7 @@ impl<'p> Node<'p> {
 
     /// `self::text`, as the parser makes it.
     pub fn cast_to_text(self) -> Self {
-        Self::new(allocated(pg_sys::CoerceViaIO {
+        Self::new(palloc(pg_sys::CoerceViaIO {
             xpr: tag(NodeTag::T_CoerceViaIO),
             arg: self.0.cast(),
             resulttype: pg_sys::TEXTOID,

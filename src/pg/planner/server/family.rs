@@ -2,7 +2,7 @@
 
 use super::index::SortColumn;
 use super::{List, Node, Relation};
-use crate::pg::backend::check_stack_depth;
+use crate::pg::server::check_stack_depth;
 use pgrx::pg_sys::{self, AppendRelInfo, JoinType, RelOptInfo};
 use std::iter::successors;
 

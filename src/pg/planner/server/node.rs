@@ -1,8 +1,8 @@
 //! Reading expressions.
 
 use super::List;
-use crate::pg::backend::check_stack_depth;
 use crate::pg::fmgr::Arg;
+use crate::pg::server::check_stack_depth;
 use pgrx::pg_sys::{self, BoolExprType, Datum, NodeTag, NullTestType, Oid};
 use std::marker::PhantomData;
 

@@ -1,8 +1,8 @@
 //! Index paths that the planner makes on trial, for conditions or an order that it would not try.
 
 use super::{Index, List, Node, Relation};
-use crate::pg::backend::allocated;
 use crate::pg::compat;
+use crate::pg::memory::palloc;
 use pgrx::pg_sys::{self, IndexClause, IndexOptInfo, IndexPath, ScanDirection};
 use std::collections::HashMap;
 use std::mem::replace;
@@ -21,12 +21,12 @@ pub struct Trial<'p>(Node<'p>);
 
 impl<'p> Index<'p> {
     pub fn trial(self, restrictions: List<'p>) -> Trial<'p> {
-        Trial(Node::new(allocated(IndexOptInfo { indrestrictinfo: restrictions.0, ..self.info() })))
+        Trial(Node::new(palloc(IndexOptInfo { indrestrictinfo: restrictions.0, ..self.info() })))
     }
 
     /// Gives a plain scan even where no condition uses the index, as a partial index would.
     pub fn trial_for_order(self, restrictions: List<'p>) -> Trial<'p> {
-        Trial(Node::new(allocated(IndexOptInfo {
+        Trial(Node::new(palloc(IndexOptInfo {
             indrestrictinfo: restrictions.0,
             predOK: true,
             amhasgetbitmap: false,
@@ -98,7 +98,7 @@ impl<'p> Path<'p> {
             }
             _ => Some(clause),
         });
-        let credited: List = credited.map(|clause| Node::new(allocated(clause))).collect();
+        let credited: List = credited.map(|clause| Node::new(palloc(clause))).collect();
         // SAFETY: the tag has been checked, and the clauses keep the order of the index's columns.
         unsafe { (*self.path.0.cast::<IndexPath>()).indexclauses = credited.0 };
     }
@@ -128,7 +128,7 @@ impl<'p> Path<'p> {
                     }
                 }
             }
-            let changed: List = changed.into_iter().map(|one| Node::new(allocated(one))).collect();
+            let changed: List = changed.into_iter().map(|one| Node::new(palloc(one))).collect();
             // SAFETY: the clauses keep the order of the index's columns.
             unsafe { (*scan).indexclauses = changed.0 };
         }
@@ -154,7 +154,7 @@ impl<'p> Path<'p> {
             true => ScanDirection::BackwardScanDirection,
             false => ScanDirection::ForwardScanDirection,
         };
-        Some(Self { path: Node::new(allocated(scan)), ..self })
+        Some(Self { path: Node::new(palloc(scan)), ..self })
     }
 
     /// Offers it to the planner. From here on it reads the real indexes, and so checks the

@@ -4,8 +4,8 @@
 //! cost is raised, but only once planning is over: any sooner, it would change the plan and start JIT.
 
 use super::{Node, Planner};
-use crate::pg::backend::check_stack_depth;
 use crate::pg::compat;
+use crate::pg::server::check_stack_depth;
 use pgrx::pg_sys::{self, PlannedStmt};
 use std::cell::Cell;
 use std::ffi::c_void;

@@ -1,8 +1,8 @@
 //! A `RestrictInfo`: a condition, with what the planner has worked out about it.
 
 use super::{Node, Planner};
-use crate::pg::backend::allocated;
 use crate::pg::compat;
+use crate::pg::memory::palloc;
 use pgrx::pg_sys::{self, RestrictInfo};
 use std::ptr::null_mut;
 
@@ -57,11 +57,8 @@ impl<'p> Node<'p> {
     /// A copy that costs as much to check, but passes every row and offers no index its arms.
     pub fn as_filter(self) -> Self {
         let Some(info) = self.read::<RestrictInfo>() else { return self };
-        let copy = Self::new(allocated(RestrictInfo {
-            orclause: null_mut(),
-            parent_ec: null_mut(),
-            ..info
-        }));
+        let copy =
+            Self::new(palloc(RestrictInfo { orclause: null_mut(), parent_ec: null_mut(), ..info }));
         copy.cache_selectivity(1.0);
         copy
     }

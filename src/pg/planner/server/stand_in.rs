@@ -6,7 +6,7 @@
 
 use super::{Index, List, Node, Relation};
 use crate::id::time::Instant;
-use crate::pg::backend::allocated;
+use crate::pg::memory::palloc;
 use pgrx::pg_sys::{self, Datum, HeapTuple, IndexOptInfo, Oid, VariableStatData};
 use std::collections::HashSet;
 use std::ptr::null_mut;
@@ -100,8 +100,7 @@ impl<'p> Relation<'p> {
                 hypothetical: true,
                 ..Default::default()
             };
-            let entry =
-                allocated(Entry { index, statistics, lent: null_mut(), policies: null_mut() });
+            let entry = palloc(Entry { index, statistics, lent: null_mut(), policies: null_mut() });
             // Last, so that the statistics of the user's own index come first.
             (*self.rel).indexlist = pg_sys::lappend(self.info().indexlist, entry.cast());
             StandIn { relation: self, entry }

@@ -74,7 +74,7 @@ SELECT before FROM objectid_steps ORDER BY stage \gexec
         objectid_internal_real, objectid_internal_millis, objectid_internal_date,
         objectid_internal_binary, objectid_internal_plain;
     DROP DOMAIN objectid;
-    CREATE EXTENSION objectid SCHEMA pg_catalog;
+    CREATE EXTENSION objectid;
 \else
     DROP EXTENSION objectid;
     \ir portable.sql

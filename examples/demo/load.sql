@@ -1,4 +1,4 @@
-CREATE EXTENSION objectid SCHEMA pg_catalog;
+CREATE EXTENSION objectid;
 
 CREATE TABLE orders (
     id       objectid PRIMARY KEY DEFAULT objectid_generate(),

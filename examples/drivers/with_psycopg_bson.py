@@ -10,7 +10,7 @@ pair = [ObjectId("650000000000000000000e12"), ObjectId("ffffffff0000000000000000
 
 def register_objectid(db: psycopg.Connection) -> None:
     objectid = TypeInfo.fetch(db, "objectid")
-    assert objectid, "run CREATE EXTENSION objectid SCHEMA pg_catalog"
+    assert objectid, "run CREATE EXTENSION objectid"
     objectid.register(db)
     type_oid = objectid.oid
 

@@ -35,7 +35,7 @@ class Database:
 
     def install(self, edition):
         if edition == "extension":
-            self.psql("CREATE EXTENSION objectid SCHEMA pg_catalog")
+            self.psql("CREATE EXTENSION objectid")
         else:
             self.run("psql", "-X", "-1", "--set=ON_ERROR_STOP=1", f"--file={PORTABLE}")
         return self

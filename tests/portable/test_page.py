@@ -62,7 +62,7 @@ def test_migration_guide(portable, page_for, mongo, tmp_path):
     guide, page = Guide("docs/migration.md", tmp_path, environment), page_for(portable)
     guide.follow("Export")
     create, load = guide.commands("Load")
-    create = edited(create, "CREATE EXTENSION objectid SCHEMA pg_catalog;", "")
+    create = edited(create, "CREATE EXTENSION objectid;", "")
 
     # Some of the shop's references are strings in upper case.
     guide.run(create)

@@ -19,7 +19,7 @@ module ObjectIdAdapter
 
   # Loading schema.rb would otherwise put the extension in public.
   def enable_extension(name)
-    execute("CREATE EXTENSION IF NOT EXISTS objectid SCHEMA pg_catalog") if name.to_s == "objectid"
+    execute("CREATE EXTENSION IF NOT EXISTS objectid") if name.to_s == "objectid"
     super
   end
 

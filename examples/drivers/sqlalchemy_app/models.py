@@ -31,5 +31,5 @@ engine = create_engine("postgresql+psycopg://")
 @event.listens_for(engine, "connect")
 def read_arrays_as_lists(db: psycopg.Connection, _record: object) -> None:
     objectid = TypeInfo.fetch(db, "objectid")
-    assert objectid, "run CREATE EXTENSION objectid SCHEMA pg_catalog"
+    assert objectid, "run CREATE EXTENSION objectid"
     objectid.register(db)

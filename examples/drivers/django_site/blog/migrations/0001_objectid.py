@@ -3,4 +3,4 @@ from django.db import migrations
 
 class Migration(migrations.Migration):
     # Django's CreateExtension cannot choose the schema.
-    operations = [migrations.RunSQL("CREATE EXTENSION IF NOT EXISTS objectid SCHEMA pg_catalog")]
+    operations = [migrations.RunSQL("CREATE EXTENSION IF NOT EXISTS objectid")]

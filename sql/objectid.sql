@@ -2,6 +2,7 @@
 --
 -- A user who is no superuser may install this, in a schema that they have prepared. So every name
 -- here is in pg_catalog or is made here, is matched exactly, and no function has an SQL body.
+-- A block that needs looser matches first takes that schema off the search_path.
 
 \echo Use "CREATE EXTENSION objectid" to load this file. \quit
 
@@ -358,19 +359,52 @@ CREATE FUNCTION objectid_brin_distance(internal, internal) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION objectid_brin_distance(internal, internal) IS 'BRIN multi minmax support';
 
+-- Each calls BRIN's function of that name, in a way that works on a domain too.
+
+CREATE FUNCTION objectid_brin_minmax_add_value(internal, internal, internal, internal)
+    RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_brin_minmax_add_value(internal, internal, internal, internal)
+    IS 'BRIN support';
+
+CREATE FUNCTION objectid_brin_minmax_consistent(internal, internal, internal) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_brin_minmax_consistent(internal, internal, internal) IS 'BRIN support';
+
+CREATE FUNCTION objectid_brin_minmax_union(internal, internal, internal) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_brin_minmax_union(internal, internal, internal) IS 'BRIN support';
+
+CREATE FUNCTION objectid_brin_minmax_multi_add_value(internal, internal, internal, internal)
+    RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_brin_minmax_multi_add_value(internal, internal, internal, internal)
+    IS 'BRIN support';
+
+CREATE FUNCTION objectid_brin_minmax_multi_consistent(internal, internal, internal, integer)
+    RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_brin_minmax_multi_consistent(internal, internal, internal, integer)
+    IS 'BRIN support';
+
+CREATE FUNCTION objectid_brin_minmax_multi_union(internal, internal, internal) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_brin_minmax_multi_union(internal, internal, internal)
+    IS 'BRIN support';
+
 CREATE OPERATOR CLASS objectid_minmax_ops DEFAULT FOR TYPE objectid USING brin AS
     OPERATOR 1 <, OPERATOR 2 <=, OPERATOR 3 =, OPERATOR 4 >=, OPERATOR 5 >,
     FUNCTION 1 brin_minmax_opcinfo(internal),
-    FUNCTION 2 brin_minmax_add_value(internal, internal, internal, internal),
-    FUNCTION 3 brin_minmax_consistent(internal, internal, internal),
-    FUNCTION 4 brin_minmax_union(internal, internal, internal);
+    FUNCTION 2 objectid_brin_minmax_add_value(internal, internal, internal, internal),
+    FUNCTION 3 objectid_brin_minmax_consistent(internal, internal, internal),
+    FUNCTION 4 objectid_brin_minmax_union(internal, internal, internal);
 
 CREATE OPERATOR CLASS objectid_minmax_multi_ops FOR TYPE objectid USING brin AS
     OPERATOR 1 <, OPERATOR 2 <=, OPERATOR 3 =, OPERATOR 4 >=, OPERATOR 5 >,
     FUNCTION 1 brin_minmax_multi_opcinfo(internal),
-    FUNCTION 2 brin_minmax_multi_add_value(internal, internal, internal, internal),
-    FUNCTION 3 brin_minmax_multi_consistent(internal, internal, internal, integer),
-    FUNCTION 4 brin_minmax_multi_union(internal, internal, internal),
+    FUNCTION 2 objectid_brin_minmax_multi_add_value(internal, internal, internal, internal),
+    FUNCTION 3 objectid_brin_minmax_multi_consistent(internal, internal, internal, integer),
+    FUNCTION 4 objectid_brin_minmax_multi_union(internal, internal, internal),
     FUNCTION 5 brin_minmax_multi_options(internal),
     FUNCTION 11 objectid_brin_distance(internal, internal);
 
@@ -583,3 +617,42 @@ CREATE FUNCTION objectid_recheck(boolean, indexed timestamptz) RETURNS boolean
     SUPPORT objectid_recheck_support;
 COMMENT ON FUNCTION objectid_recheck(boolean, timestamptz)
     IS 'its first argument, which an index on the second can search for';
+
+
+-- The schema
+-- ----------
+-- A restore finds operators only in pg_catalog, so the extension goes there unless the statement
+-- named a schema. A control file cannot say that: its "schema" would refuse every older dump.
+-- This stays last, so that an object of the same name in the default schema stops the install
+-- instead of being hidden.
+
+SET LOCAL search_path = pg_catalog, pg_temp;
+
+CREATE FUNCTION objectid_schema_was_omitted(name) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c STRICT;
+
+DO $$
+DECLARE
+    home name := (
+        SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace
+        WHERE extname = 'objectid'
+    );
+    omitted boolean := false;
+BEGIN
+    BEGIN
+        SELECT objectid_schema_was_omitted(home) INTO omitted;
+    EXCEPTION WHEN syntax_error THEN
+        NULL;  -- A caller's text does not parse as statements, so there is no telling.
+    END;
+    DROP FUNCTION objectid_schema_was_omitted(name);
+
+    IF omitted THEN
+        ALTER EXTENSION objectid SET SCHEMA pg_catalog;
+    ELSIF home <> 'pg_catalog' THEN
+        RAISE WARNING 'extension "objectid" is in schema "%", where a restore can lose tables', home
+        USING DETAIL = 'A restore finds operators only in pg_catalog. It cannot create what '
+                'compares ids with IS DISTINCT FROM, NULLIF, CASE, JOIN USING or as rows.',
+            HINT = 'As a superuser, run ALTER EXTENSION objectid SET SCHEMA pg_catalog.';
+    END IF;
+END
+$$;

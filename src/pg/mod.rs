@@ -14,6 +14,7 @@ mod jsonb;
 mod operators;
 mod patterns;
 mod planner;
+mod schema;
 
 use std::ffi::CStr;
 

@@ -10,6 +10,7 @@ INDEXES = {
     "hash (id)": ["="],
     "brin (id) WITH (pages_per_range = 1)": ORDERED,
     "brin (id objectid_minmax_multi_ops (values_per_range=8)) WITH (pages_per_range=2)": ORDERED,
+    "brin (other objectid_minmax_multi_ops, id) WITH (pages_per_range = 2)": ORDERED,
     "brin (id objectid_bloom_ops) WITH (pages_per_range = 1)": ["="],
     "gist (id)": [*ORDERED, "<>"],
     "gist (other, id)": [*ORDERED, "<>"],
@@ -53,8 +54,12 @@ def assert_index_agrees(db, conditions):
     assert dict(answers(["bitmapscan", "indexscan"])) == expected
 
 
-@pytest.mark.parametrize("index", INDEXES)
-def test_index_agrees_with_a_sequential_scan(db, index):
+@pytest.mark.parametrize(
+    ("index", "id_type"),
+    [(index, "objectid") for index in INDEXES]
+    + [(index, "order_id") for index in INDEXES if index.startswith("brin")],
+)
+def test_index_agrees_with_a_sequential_scan(db, index, id_type):
     rng = random.Random(index)
     ids = seeded_ids(rng, 8000)
     probes = [*EDGES, *rng.sample([id for id in ids if id], 8), "6" * 24]
@@ -68,7 +73,8 @@ def test_index_agrees_with_a_sequential_scan(db, index):
         conditions += [f"list && '{{{id}}}' AND id >= '{id}'" for id in probes]
 
     db.execute("SET jit = off")
-    db.execute("CREATE TABLE t (n serial, id objectid, other objectid, list objectid[])")
+    db.execute("CREATE DOMAIN any_id AS objectid; CREATE DOMAIN order_id AS any_id")
+    db.execute(f"CREATE TABLE t (n serial, id {id_type}, other {id_type}, list objectid[])")
     insert(db, sorted(ids[:3000], key=str))
     db.execute(f"CREATE INDEX ON t USING {index}")
     assert_index_agrees(db, conditions)
@@ -81,6 +87,19 @@ def test_index_agrees_with_a_sequential_scan(db, index):
     db.execute("VACUUM t")
     insert(db, ids[:1000])
     assert_index_agrees(db, conditions)
+
+
+@pytest.mark.parametrize("operator_class", ["objectid_minmax_ops", "objectid_minmax_multi_ops"])
+def test_brin_on_a_domain_merges_the_summaries_of_a_parallel_build(db, operator_class):
+    """Servers before 17 build it in one process."""
+    db.execute(f"""
+        CREATE DOMAIN order_id AS objectid;
+        CREATE TABLE t WITH (parallel_workers = 2) AS
+        SELECT n, left(md5(n::text), 24)::order_id AS id FROM generate_series(1, 50000) n;
+        SET maintenance_work_mem = '128MB';
+        CREATE INDEX ON t USING brin (id {operator_class}) WITH (pages_per_range = 7);
+    """)
+    assert_index_agrees(db, [f"id = left(md5('{n}'), 24)" for n in range(1, 50000, 9000)])
 
 
 @pytest.mark.parametrize("built_first", [True, False])

@@ -83,6 +83,9 @@ def mismatches(declarations):
 
 
 def test_every_declaration_fits_its_function(db):
+    script = (PROJECT / "sql/objectid.sql").read_text()
+    dropped_again = re.search(r"CREATE FUNCTION objectid_schema_was_omitted.*?;", script, re.S)[0]
+    db.execute(dropped_again.replace("MODULE_PATHNAME", "$libdir/objectid"))
     declarations = db.execute(DECLARED).fetchall()
     assert {symbol for symbol, *_ in declarations} == set(rust_signatures())
     assert mismatches(declarations) == set()

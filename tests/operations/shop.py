@@ -77,6 +77,29 @@ def check_usable(server, database="postgres"):
     )
 
 
+def create_brin_on_a_domain(server, database="postgres"):
+    """With as many rows as 0.2.0 could put in each index."""
+    script = f"""
+        CREATE DOMAIN order_id AS objectid;
+        CREATE TABLE on_domain (minmax order_id, multi order_id);
+        CREATE INDEX domain_minmax ON on_domain USING brin (minmax);
+        CREATE INDEX domain_multi ON on_domain USING brin (multi objectid_minmax_multi_ops);
+        INSERT INTO on_domain VALUES ({seeded_id(1)}, NULL);
+    """
+    server.psql(script, database)
+
+
+def check_brin_on_a_domain(server, database="postgres"):
+    new_id = seeded_id("n")
+    add = f"INSERT INTO on_domain SELECT {new_id}, {new_id} FROM generate_series(1, 99) n"
+    for column in ["minmax", "multi"]:
+        query = f"SELECT count(*) FROM on_domain WHERE {column} = {seeded_id(50)}"
+        script = f"BEGIN; {add}; SET enable_seqscan = off; {query}; EXPLAIN {query}"
+        found, plan = server.psql(script, database).split("\n", 1)
+        assert found == "1"
+        assert f"domain_{column}" in plan
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 120
     while not condition():

@@ -1,6 +1,6 @@
 -- A database that uses the type in every place where a definition can hold it.
 -- A test that wants the extension in another schema creates it first.
-CREATE EXTENSION IF NOT EXISTS objectid SCHEMA pg_catalog;
+CREATE EXTENSION IF NOT EXISTS objectid;
 CREATE EXTENSION amcheck;
 
 CREATE TABLE customers (id objectid PRIMARY KEY DEFAULT objectid_generate(), name text);

@@ -11,7 +11,7 @@ from tests.support.page import examples, run_shell, run_sql
 PLAIN, PARALLEL = examples("Dump and restore")
 MOVE_TO_CATALOG, REHEARSE = examples("Outside pg_catalog")
 (RESCUE,) = examples("Rescue a dump")
-CREATE_IN_PUBLIC = "CREATE EXTENSION objectid;"
+CREATE_IN_PUBLIC = "CREATE EXTENSION objectid SCHEMA public;"
 DUMP = "pg_dump --file=shop.sql shop\n"
 RESTORE_PAST_ERRORS = DUMP + "psql --file=shop.sql restored"
 CHECKED_BY_A_FUNCTION = f"""
@@ -63,7 +63,7 @@ def test_dump_restores_rows_and_definitions(server, create, commands):
 
 
 @either_way
-def test_in_pg_catalog_the_owner_restores_every_form_in_every_kind_of_object(server, commands):
+def test_after_the_plain_statement_the_owner_restores_every_form_everywhere(server, commands):
     create_as_owner(server, CREATE, forms.script(), CHECKED_BY_A_FUNCTION)
     run_as_owner(server, commands)
     check_restored(server)

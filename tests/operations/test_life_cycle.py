@@ -12,7 +12,7 @@ from tools.server import running_server
 (MOVE,) = examples("Privileges and schemas")
 (DROP,) = examples("Remove")
 (UPDATE,) = examples("Update the extension")
-CREATE_IN_PUBLIC = "CREATE EXTENSION objectid;"
+CREATE_IN_PUBLIC = "CREATE EXTENSION objectid SCHEMA public;"
 CATALOG_SIZES = r"""
     SELECT format('SELECT %L, count(*) FROM %I', relname, relname) FROM pg_class
     WHERE relnamespace = 'pg_catalog'::regnamespace AND relkind = 'r' AND NOT relisshared
@@ -120,14 +120,16 @@ def test_prepared_objects_capture_no_name(server, database):
         f"CREATE FUNCTION objectid_recheck(boolean) {TRAP_BODY}",
     ],
 )
-def test_object_with_the_very_same_name_stops_the_install(server, database, trap):
+@pytest.mark.parametrize("create", [CREATE, CREATE_IN_PUBLIC], ids=["plain", "public"])
+def test_object_with_the_very_same_name_stops_the_install(server, database, trap, create):
     with pytest.raises(RuntimeError, match="already exists"):
-        run_sql(server, f"{AS_OWNER} {trap}; {CREATE_IN_PUBLIC}", database)
+        run_sql(server, f"{AS_OWNER} {trap}; {create}", database)
 
 
 def test_in_pg_catalog_it_hides_an_object_with_the_very_same_name(server, database):
     own_type = "CREATE DOMAIN objectid AS text; CREATE TABLE earlier (id objectid);"
-    run_sql(server, f"{AS_OWNER} {own_type} {CREATE} CREATE TABLE later (id objectid)", database)
+    create = "CREATE EXTENSION objectid SCHEMA pg_catalog;"
+    run_sql(server, f"{AS_OWNER} {own_type} {create} CREATE TABLE later (id objectid)", database)
     types = "SELECT pg_typeof((NULL::earlier).id), pg_typeof((NULL::later).id)"
     assert server.psql(types, database) == "public.objectid|objectid"
 

@@ -1,4 +1,5 @@
 import re
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -70,10 +71,12 @@ def test_upgrade_keeps_rows_and_indexes_and_needs_one_statement(old, new, schema
     with running_server(old) as source:
         source.psql(f"CREATE EXTENSION objectid SCHEMA {schema}")
         shop.create(source)
+        shop.create_brin_on_a_domain(source)
         before = shop.rows(source)
         with upgraded(source, new) as target:
             assert shop.rows(target) == before
             shop.check_usable(target)
+            shop.check_brin_on_a_domain(target)
             assert listing.catalog(target) == listing.recorded_catalog(old.major)
             if old.major < 18:
                 with pytest.raises(RuntimeError, match="could not identify an equality operator"):
@@ -85,6 +88,19 @@ def test_upgrade_keeps_rows_and_indexes_and_needs_one_statement(old, new, schema
             target.psql(f"{TEMPORAL_KEY}; {stay}")
             with pytest.raises(RuntimeError, match="violates exclusion constraint"):
                 target.psql(stay)
+
+
+def test_updated_database_upgrades_with_its_brin_indexes_on_a_domain(old, new):
+    """The update edits the catalog rows of their operator classes."""
+    released = listing.LISTINGS / "released/objectid--0.2.0.sql"
+    shutil.copy(released, old.copied("--sharedir") / "extension")
+    with running_server(old) as source:
+        source.psql("CREATE EXTENSION objectid VERSION '0.2.0'")
+        shop.create_brin_on_a_domain(source)
+        source.psql("ALTER EXTENSION objectid UPDATE")
+        with upgraded(source, new) as target:
+            shop.check_brin_on_a_domain(target)
+            assert listing.catalog(target) == listing.recorded_catalog(old.major)
 
 
 def create_as_owner(server, database, script):

@@ -1,16 +1,25 @@
 """A database made with a released version's own library opens in this one."""
 
+import itertools
 import shutil
 import subprocess
+from dataclasses import dataclass
 
 import pytest
 
-from tests.operations import shop
+from tests.operations import forms, shop
+from tests.operations.owner import AS_OWNER, create_owner
 from tests.support import listing
-from tools.installation import PROJECT, output_of, private_installation
-from tools.server import running_server
+from tests.support.page import examples
+from tools.installation import PROJECT, private_installation
+from tools.server import Server, running_server
 
-RELEASES = {"0.1.0": "61c7105083a07c571ae752b9bfc3b3bebb57ba24"}
+RELEASES = {
+    "0.1.0": "61c7105083a07c571ae752b9bfc3b3bebb57ba24",
+    "0.2.0": "0a673722be3353433c7bd03f75250ce646c8757d",
+}
+SHOPS = ["in_public", "in_pg_catalog"]
+(UPDATE,) = examples("Update the extension")
 
 # Views that somebody copied from the plans of 0.1.0.
 HELPERS = """
@@ -35,6 +44,15 @@ ANSWERS = f"""
     TABLE by_helpers; TABLE days; SELECT count(*) {IN_2040};
     SELECT count(*) FROM hashed JOIN orders USING (id) WHERE hashed.id = {shop.seeded_id(5)};
 """
+
+database_numbers = itertools.count()
+
+
+def version_and_schema(server, database):
+    query = """
+        SELECT extversion, extnamespace::regnamespace FROM pg_extension WHERE extname = 'objectid'
+    """
+    return server.psql(query, database).split("|")
 
 
 def contents(server, database="postgres"):
@@ -62,36 +80,112 @@ def checkout(commit, directory):
     return directory
 
 
-@pytest.mark.parametrize("version", RELEASES)
-def test_before_the_update_after_it_and_from_a_dump(version, tmp_path):
+@dataclass
+class Release:
+    """A server that has this version's files, and databases that the release made."""
+
+    version: str
+    server: Server
+    contents: tuple
+    form_results: list
+
+    def copy(self, template):
+        name = f"copy_{next(database_numbers)}"
+        self.server.psql(f"CREATE DATABASE {name} TEMPLATE {template} OWNER owner")
+        return name
+
+    def restore(self, dump, database):
+        """Plain dumps have the name of their database, and archives add `.dump`."""
+        path = self.server.directory / dump
+        if dump.endswith(".dump"):
+            self.server.run("pg_restore", "--exit-on-error", f"--dbname={database}", path)
+        else:
+            self.server.psql(path.read_text(), database)
+
+    def check_is_current(self, database):
+        server = self.server
+        recorded = listing.recorded_catalog(server.installation.major)
+        assert listing.catalog(server, database) == recorded
+        assert contents(server, database) == self.contents
+        assert uses_the_key_for_steps(server, database)
+        server.psql(shop.CHANGES, database)
+        shop.check_usable(server, database)
+        shop.check_brin_on_a_domain(server, database)
+
+
+def create_databases(server):
+    """`in_public` and `forms` get the plain statement, which put the extension there."""
+    create_owner(server)
+    for database in [*SHOPS, "forms"]:
+        server.psql(f"CREATE DATABASE {database} OWNER owner")
+        schema = "SCHEMA pg_catalog" if database == "in_pg_catalog" else ""
+        server.psql(f"{AS_OWNER} CREATE EXTENSION objectid {schema}", database)
+    server.psql(AS_OWNER + forms.script(), "forms")
+    for database in SHOPS:
+        shop.create(server, database)
+        shop.create_brin_on_a_domain(server, database)
+        server.psql(HELPERS, database)
+        path = server.directory / database
+        server.run("pg_dump", f"--file={path}", database)
+        server.run("pg_dump", "--format=custom", f"--file={path}.dump", database)
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, tmp_path_factory):
+    version = request.param
     with private_installation(with_extension=False) as installation:
-        source = checkout(RELEASES[version], tmp_path / "source")
+        source = checkout(RELEASES[version], tmp_path_factory.mktemp(version) / "source")
         installation.install_extension(source)
         shutil.rmtree(source)
+        assert listing.symbols(installation) != listing.recorded_symbols()
         with running_server(installation) as server:
-            server.psql("CREATE EXTENSION objectid")
-            shop.create(server)
-            server.psql(HELPERS)
-            assert server.psql(r"\dx objectid").split("|")[1] == version
-            expected, dump = contents(server), server.run("pg_dump")
-            library = installation.copied("--pkglibdir") / "objectid.so"
-            assert "objectid_step_lower_bound" not in output_of("nm", "--dynamic", library)
-
+            create_databases(server)
+            assert version_and_schema(server, "in_public") == [version, "public"]
+            found = contents(server, "in_public"), forms.results(server, "forms")
             server.stop()
             installation.install_extension()
             server.start()
-            assert contents(server) == expected
-            assert not uses_the_key_for_steps(server)
-            server.psql("CREATE DATABASE not_updated TEMPLATE postgres", "template1")
-            shop.check_usable(server, "not_updated")
+            yield Release(version, server, *found)
 
-            server.psql("ALTER EXTENSION objectid UPDATE; CREATE DATABASE restored")
-            server.psql(dump, "restored")
-            for database in ["postgres", "restored"]:
-                assert listing.catalog(server, database) == listing.recorded_catalog(
-                    installation.major
-                )
-                assert contents(server, database) == expected
-                assert uses_the_key_for_steps(server, database)
-                server.psql(shop.CHANGES, database)
-                shop.check_usable(server, database)
+
+@pytest.mark.parametrize("template", SHOPS)
+def test_before_the_update(release, template):
+    server, database = release.server, release.copy(template)
+    assert contents(server, database) == release.contents
+    assert uses_the_key_for_steps(server, database) == (release.version != "0.1.0")
+    shop.check_usable(server, database)
+
+
+@pytest.mark.parametrize("template", SHOPS)
+def test_after_the_owner_updates_it(release, template):
+    database = release.copy(template)
+    release.server.psql(AS_OWNER + UPDATE, database)
+    assert version_and_schema(release.server, database)[1] == "pg_catalog"
+    release.check_is_current(database)
+
+
+@pytest.mark.parametrize("suffix", ["", ".dump"], ids=["plain", "archive"])
+@pytest.mark.parametrize("dumped", SHOPS)
+def test_its_dump_restores_into_the_schema_that_it_names(release, dumped, suffix):
+    database = release.copy("template0")
+    release.restore(dumped + suffix, database)
+    assert version_and_schema(release.server, database)[1] == dumped.removeprefix("in_")
+    release.check_is_current(database)
+
+
+def test_its_dump_restores_once_an_extension_that_is_there_already_is_dropped(release):
+    database = release.copy("template0")
+    release.server.psql("CREATE EXTENSION objectid", database)
+    with pytest.raises(RuntimeError, match='type "public.objectid" does not exist'):
+        release.restore("in_public", database)
+    release.server.psql("DROP EXTENSION objectid", database)
+    release.restore("in_public", database)
+    release.check_is_current(database)
+
+
+def test_after_the_update_every_form_survives_a_dump(release):
+    server, updated, restored = release.server, release.copy("forms"), release.copy("template0")
+    server.psql(AS_OWNER + UPDATE, updated)
+    server.psql(AS_OWNER + server.run("pg_dump", updated), restored)
+    assert forms.contents(server, restored) == forms.contents(server, updated)
+    assert forms.results(server, restored) == release.form_results

@@ -63,7 +63,7 @@ def test_an_untyped_parameter_of_a_pattern_is_still_text(db, operator):
 def test_there_is_no_shell_operator_and_only_patterns_cross_types(db):
     operators = db.execute(
         "SELECT oprname, oprcode::oid <> 0, oprleft = oprright FROM pg_operator"
-        " WHERE oprnamespace = 'public'::regnamespace ORDER BY 1"
+        " WHERE oid >= 16384 ORDER BY 1"
     ).fetchall()
     names = ["!~~", "!~~*", "<", "<=", "<>", "=", ">", ">=", "~~", "~~*"]
     assert operators == [(name, True, "~~" not in name) for name in names]
@@ -71,8 +71,7 @@ def test_there_is_no_shell_operator_and_only_patterns_cross_types(db):
 
 def test_every_function_has_a_comment(db):
     described = db.execute(
-        "SELECT proname, obj_description(oid, 'pg_proc') FROM pg_proc"
-        " WHERE pronamespace = 'public'::regnamespace"
+        "SELECT proname, obj_description(oid, 'pg_proc') FROM pg_proc WHERE oid >= 16384"
     ).fetchall()
     assert described
     assert [name for name, comment in described if not comment] == []

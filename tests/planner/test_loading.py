@@ -73,7 +73,7 @@ def test_a_users_function_of_the_same_name_is_left_alone(shop):
         CREATE SCHEMA own;
         CREATE FUNCTION own.objectid_timestamp(objectid) RETURNS timestamptz
         LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN RETURN '2000-01-01'; END $$;
-        SET search_path = own, public
+        SET search_path = own, pg_catalog, public
     """)
     assert shop.execute(QUERY).rowcount == 0
 

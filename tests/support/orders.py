@@ -8,7 +8,7 @@ BUSY_ORDERS = 10 * ORDERS
 ON_MARCH_10 = "objectid_timestamp(id) >= '2025-03-10' AND objectid_timestamp(id) < '2025-03-11'"
 
 
-def create_orders(db, schema="public", id_type="objectid"):
+def create_orders(db, schema="pg_catalog", id_type="objectid"):
     db.execute(f"""
         CREATE TABLE orders (id {schema}.{id_type} PRIMARY KEY, customer int, note text);
         INSERT INTO orders

@@ -8,9 +8,10 @@ BUSY_ORDERS = 10 * ORDERS
 ON_MARCH_10 = "objectid_timestamp(id) >= '2025-03-10' AND objectid_timestamp(id) < '2025-03-11'"
 
 
-def create_orders(db, schema="pg_catalog", id_type="objectid"):
+def create_orders(db, schema="pg_catalog", id_type=None):
+    id_type = id_type or f"{schema}.objectid"
     db.execute(f"""
-        CREATE TABLE orders (id {schema}.{id_type} PRIMARY KEY, customer int, note text);
+        CREATE TABLE orders (id {id_type} PRIMARY KEY, customer int, note text);
         INSERT INTO orders
         SELECT {schema}.objectid_from_parts(
             timestamptz '2025-01-01 UTC' + n * interval '30 minutes', 'abcde', n), n % 100

@@ -20,6 +20,7 @@ mod jsonb;
 mod operators;
 mod patterns;
 mod planner;
+mod schema;
 
 use core::ffi::CStr;
 

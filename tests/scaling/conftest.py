@@ -3,7 +3,9 @@ import pytest
 
 from tools.server import running_server
 
-pytest.register_assert_rewrite("tests.scaling.comparing", "tests.scaling.hypertable")
+pytest.register_assert_rewrite(
+    "tests.scaling.comparing", "tests.scaling.edges", "tests.scaling.hypertable"
+)
 
 
 @pytest.fixture(scope="module", params=["objectid first", "objectid last"])

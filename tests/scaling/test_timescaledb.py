@@ -1,10 +1,8 @@
 """What the hypertable's queries read, while no chunk is compressed."""
 
-import pytest
-
 from tests.scaling import hypertable
 from tests.scaling.comparing import outcome, work
-from tests.scaling.hypertable import DAY, EXTREMES, HOUR, RECIPE, SameRows, T, check, chunks, paged
+from tests.scaling.hypertable import DAY, EXTREMES, HOUR, SameRows, T, check, chunks
 
 NEIGHBOUR = "timescaledb"
 create = hypertable.create
@@ -38,6 +36,14 @@ def test_newest_first_opens_one_chunk_by_id_and_all_by_time(db):
     assert len(by_time.scanned) > 20 and by_time.rows <= 20 + len(by_time.scanned)
 
 
+def test_a_page_from_within_a_chunks_first_second_reads_only_its_rows(db):
+    (last,) = db.execute(f"SELECT objectid_from_parts({DAY}, 'abcde', 3)").fetchone()
+    query = f"SELECT * FROM readings WHERE id < '{last}' ORDER BY id DESC LIMIT 20"
+    found = work(db, query)
+    assert (found.rows, len(found.scanned)) == (20, 2)
+    check(db, query)
+
+
 def test_latest_row_for_each_event_reads_one_row_of_each_chunk_at_most(db):
     query = f"""SELECT s.* FROM events e, LATERAL (
         SELECT * FROM readings r WHERE {T} <= e.at ORDER BY {T} DESC, id DESC LIMIT 1
@@ -57,13 +63,3 @@ def test_generic_plan(db):
         for days in range(1, 4):
             query = f"EXECUTE hour((current_date - {days})::timestamptz + '5 hours')"
             assert work(db, query).rows == db.execute(query).rowcount == 36
-
-
-@pytest.mark.parametrize("setting", ["on", "off"])
-def test_without_the_microsecond_paging_loses_rows(db, setting):
-    """When this fails, TimescaleDB has mended it, and the page's warning can go."""
-    obvious = RECIPE[RECIPE.index("CREATE TABLE") :].replace(" 0.000001 seconds", "")
-    with db.transaction(force_rollback=True):
-        db.execute(f"SET LOCAL objectid.enable_time_bounds = {setting}")
-        db.execute(obvious.replace("readings", "obvious") + "INSERT INTO obvious TABLE plain")
-        assert set(paged(db, "obvious", "<", "DESC")) < set(paged(db, "plain", "<", "DESC"))

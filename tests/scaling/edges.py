@@ -192,6 +192,9 @@ class SameRowsAtEdges:
                 assert db.execute(update, limits, prepare=True).rowcount == 2
             assert db.execute(f"SELECT FROM {table} WHERE value = 1").rowcount == len(IDS) - 1
 
+    def test_every_id_equals_all_of_an_empty_array(self, db):
+        assert db.execute("SELECT FROM hashed_id WHERE id = ALL ('{}')").rowcount == len(IDS)
+
     def test_with_time_bounds_off(self, db):
         with db.transaction(force_rollback=True):
             db.execute("SET LOCAL objectid.enable_time_bounds = off")

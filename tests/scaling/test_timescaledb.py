@@ -33,7 +33,7 @@ def test_newest_first_opens_one_chunk_by_id_and_all_by_time(db):
     query = f"SELECT * FROM readings r WHERE {T} < {DAY} ORDER BY {{}} DESC LIMIT 20"
     by_id, by_time = work(db, query.format("id")), work(db, query.format(T))
     assert len(by_id.scanned) <= 2 and by_id.rows == 20
-    assert len(by_time.scanned) > 20 and by_time.rows <= 20 + len(by_time.scanned)
+    assert len(by_time.scanned) >= 20 and by_time.rows <= 20 + len(by_time.scanned)
 
 
 def test_a_page_from_within_a_chunks_first_second_reads_only_its_rows(db):

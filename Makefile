@@ -112,7 +112,7 @@ test-portable: setup $(VENV)/test
 
 # For a PG_CONFIG that has TimescaleDB's Community edition, which Debian does not package.
 test-timescaledb: setup $(VENV)/test
-	$(PYTEST) tests/scaling/test_{timescaledb,compression}.py
+	$(PYTEST) tests/scaling/test_{timescaledb,edges,compression,compressed_edges}.py
 
 valgrind: setup $(VENV)/test
 	@tools/need valgrind
@@ -172,7 +172,7 @@ test-unstable:
 		NEW_PG_CONFIG=$(call DEBIAN_PG_CONFIG,19) PYTEST_FLAGS='$(PYTEST_FLAGS)'
 
 test-in-chroot: setup $(VENV)/test
-	$(PYTEST) tests/scaling/test_{timescaledb,pg_hint_plan}.py tests/operations/test_pg_upgrade.py
+	$(PYTEST) tests/scaling/test_{timescaledb,edges,pg_hint_plan}.py tests/operations/test_pg_upgrade.py
 
 # The parsers have no unsafe code, so no sanitizer is needed, and stable Rust will do.
 fuzz:

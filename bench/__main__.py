@@ -70,6 +70,10 @@ def compare_planning(server: Server, options: argparse.Namespace) -> None:
     for result, memory in planning.results(server.dsn(), options.rounds):
         sizes = (f" {size / 2**20:.1f} |" for size in memory.values())
         print(report.times_row(result, list(memory)), *sizes, sep="")
+    print("\n### Calls of a stable operand\n")
+    print(report.heading("Condition", "Ratio", "objectid", "column"))
+    for job, ours, column in planning.operand_calls(server.dsn()):
+        print(report.row(job, f"**{ours / column:.2f}**", str(ours), str(column)))
     print("\n### Planning queries without the type, in instructions\n")
     print(report.heading("Query", "Ratio", "Library loaded", "Not loaded"))
     for job, loaded, plain in overhead.planning_instructions(server.installation):

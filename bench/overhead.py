@@ -13,11 +13,15 @@ PARTITIONS = 3000
 JOINS = " JOIN ".join(["plain AS a", *(f"plain AS {alias} USING (k)" for alias in "bcd")])
 QUERIES = {
     "one table": "SELECT * FROM plain WHERE k = 1 AND at > now()",
+    "one table with partial indexes": "SELECT * FROM partial WHERE k = 1 AND at > now()",
     "four tables": f"SELECT * FROM {JOINS} WHERE a.at > now() OR b.at < now()",
     f"{PARTITIONS} partitions": "SELECT * FROM parted WHERE at > now()",
 }
 SET_UP = f"""
     CREATE TABLE plain (k integer PRIMARY KEY, at timestamptz);
+    CREATE TABLE partial (LIKE plain INCLUDING ALL);
+    CREATE INDEX ON partial (at) WHERE k > 100;
+    CREATE INDEX ON partial (k) WHERE at IS NULL;
     CREATE TABLE parted (k integer, at timestamptz) PARTITION BY LIST (k);
     SELECT format('CREATE TABLE parted_%s PARTITION OF parted FOR VALUES IN (%s)', k, k)
     FROM generate_series(1, {PARTITIONS}) AS k \\gexec"""

@@ -3,6 +3,31 @@
 \echo Use "ALTER EXTENSION objectid UPDATE" to load this file. \quit
 
 
+-- Time bounds
+-- -----------
+
+DROP FUNCTION
+    objectid_list_lower_bound(timestamptz[], integer, integer),
+    objectid_list_upper_bound(timestamptz[], integer, integer),
+    objectid_recheck(boolean),
+    objectid_recheck(boolean, timestamptz),
+    objectid_recheck_support(internal),
+    objectid_step_lower_bound(anyelement, boolean, text[]),
+    objectid_step_upper_bound(anyelement, boolean, text[]);
+
+CREATE FUNCTION objectid_step_lower_bound(operator text, skips_overflow boolean, VARIADIC "any")
+    RETURNS objectid
+    AS 'MODULE_PATHNAME', 'objectid_lower_bound_steps' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_step_lower_bound(text, boolean, "any")
+    IS 'the lowest id whose time, taken through the calls, may compare so with the operand';
+
+CREATE FUNCTION objectid_step_upper_bound(operator text, skips_overflow boolean, VARIADIC "any")
+    RETURNS objectid
+    AS 'MODULE_PATHNAME', 'objectid_upper_bound_steps' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_step_upper_bound(text, boolean, "any")
+    IS 'the highest id whose time, taken through the calls, may compare so with the operand';
+
+
 -- BRIN
 -- ----
 -- Each calls BRIN's function of that name, in a way that works on a domain too.

@@ -574,49 +574,17 @@ CREATE FUNCTION objectid_day_upper_bound(date, inclusive boolean) RETURNS object
 COMMENT ON FUNCTION objectid_day_upper_bound(date, boolean)
     IS 'the highest id before that local day, or on it if inclusive';
 
-CREATE FUNCTION objectid_step_lower_bound(anyelement, inclusive boolean, steps text[])
+CREATE FUNCTION objectid_step_lower_bound(operator text, skips_overflow boolean, VARIADIC "any")
     RETURNS objectid
-    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION objectid_step_lower_bound(anyelement, boolean, text[])
-    IS 'the lowest id whose time the steps may take above that value, or to it if inclusive';
+    AS 'MODULE_PATHNAME', 'objectid_lower_bound_steps' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_step_lower_bound(text, boolean, "any")
+    IS 'the lowest id whose time, taken through the calls, may compare so with the operand';
 
-CREATE FUNCTION objectid_step_upper_bound(anyelement, inclusive boolean, steps text[])
+CREATE FUNCTION objectid_step_upper_bound(operator text, skips_overflow boolean, VARIADIC "any")
     RETURNS objectid
-    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION objectid_step_upper_bound(anyelement, boolean, text[])
-    IS 'the highest id whose time the steps may take below that value, or to it if inclusive';
-
-CREATE FUNCTION objectid_list_lower_bound(timestamptz[], part integer, parts integer)
-    RETURNS objectid
-    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION objectid_list_lower_bound(timestamptz[], integer, integer)
-    IS 'the lowest id for one part of a list of times';
-
-CREATE FUNCTION objectid_list_upper_bound(timestamptz[], part integer, parts integer)
-    RETURNS objectid
-    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION objectid_list_upper_bound(timestamptz[], integer, integer)
-    IS 'the highest id for one part of a list of times';
-
--- Only the plans of 0.1.0 call these.
-
-CREATE FUNCTION objectid_recheck_support(internal) RETURNS internal
-    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION objectid_recheck_support(internal) IS 'planner support for objectid_recheck';
-
-CREATE FUNCTION objectid_recheck(boolean) RETURNS boolean
-    AS 'MODULE_PATHNAME'
-    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF
-    SUPPORT objectid_recheck_support;
-COMMENT ON FUNCTION objectid_recheck(boolean)
-    IS 'its argument, which the planner expects to be true';
-
-CREATE FUNCTION objectid_recheck(boolean, indexed timestamptz) RETURNS boolean
-    AS 'MODULE_PATHNAME'
-    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF
-    SUPPORT objectid_recheck_support;
-COMMENT ON FUNCTION objectid_recheck(boolean, timestamptz)
-    IS 'its first argument, which an index on the second can search for';
+    AS 'MODULE_PATHNAME', 'objectid_upper_bound_steps' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_step_upper_bound(text, boolean, "any")
+    IS 'the highest id whose time, taken through the calls, may compare so with the operand';
 
 
 -- The schema

@@ -3,6 +3,10 @@
 //! `sql/objectid.sql` declares, [`pg`] converts, [`id`] knows the value, and [`decide`] knows what
 //! the planner may conclude about it.
 
+// Nothing here may use Rust's heap or have a destructor: `pg::server` says why.
+#![cfg_attr(not(test), no_std)]
+#![cfg_attr(test, allow(clippy::disallowed_methods))]
+
 #[cfg(all(feature = "pg19", not(test)))]
 extern crate pgrx_for_19 as pgrx;
 

@@ -35,11 +35,11 @@ class Server:
         self.port = free_port()
         self.password = secrets.token_hex()
         self.process: subprocess.Popen[bytes] | None = None
-        self._owner: dict[str, Any] = {}
+        self.owner: dict[str, Any] = {}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             nobody = pwd.getpwnam("nobody")
             os.chown(directory, nobody.pw_uid, nobody.pw_gid)
-            self._owner = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            self.owner = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
     def environment(self, database: str = "postgres") -> dict[str, str]:
         """For a client of this server, without the user's own PG* settings."""
@@ -68,7 +68,7 @@ class Server:
 
         `as_owner` is for those that write a data directory; `variables` join the environment.
         """
-        options: dict[str, Any] = self._owner | {"cwd": self.directory} if as_owner else {}
+        options: dict[str, Any] = self.owner | {"cwd": self.directory} if as_owner else {}
         result = subprocess.run(
             [self.installation.program(program), *arguments],
             env={**self.environment(database), **(variables or {})},
@@ -115,7 +115,7 @@ class Server:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,  # Ctrl-C in psql is not meant for the server.
-                **self._owner,
+                **self.owner,
             )
         deadline = time.monotonic() + START_TIMEOUT_SECONDS
         ready = [str(self.installation.program("pg_isready")), "--quiet"]

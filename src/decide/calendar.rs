@@ -31,22 +31,6 @@ enum Grid {
 }
 
 impl Unit {
-    pub const NAMES: [(Self, &str); 13] = [
-        (Self::Microsecond, "microsecond"),
-        (Self::Millisecond, "millisecond"),
-        (Self::Second, "second"),
-        (Self::Minute, "minute"),
-        (Self::Hour, "hour"),
-        (Self::Day, "day"),
-        (Self::Week, "week"),
-        (Self::Month, "month"),
-        (Self::Quarter, "quarter"),
-        (Self::Year, "year"),
-        (Self::Decade, "decade"),
-        (Self::Century, "century"),
-        (Self::Millennium, "millennium"),
-    ];
-
     /// The length of a unit that is shorter than a day.
     pub fn part_of_day(self) -> Option<Micros> {
         match self.grid() {

@@ -6,7 +6,8 @@
 use super::calendar::{DAY, Micros};
 
 pub trait Zone {
-    /// How far the clock is ahead of UTC at that instant; `None` if that is not known.
+    /// How far the clock is ahead of UTC at that instant; `None` if that is not known. It is
+    /// known at every instant between two at which it is.
     fn offset(&self, instant: Micros) -> Option<Micros>;
     /// The first later instant at which the offset may change.
     fn next_change(&self, instant: Micros) -> Option<Micros>;
@@ -24,8 +25,7 @@ pub const MAX_OFFSET: Micros = 8 * DAY;
 
 /// No earlier instant has this local time or a later one.
 pub fn first_instant_from(local: Micros, zone: &impl Zone) -> Micros {
-    let periods = periods_around(local, MAX_OFFSET, zone);
-    let first = periods.iter().find_map(|period| {
+    let first = periods_around(local, MAX_OFFSET, zone).find_map(|period| {
         Some(period.start.max(local - period.offset)).filter(|&instant| instant < period.end)
     });
     first.unwrap_or(local - MAX_OFFSET)
@@ -33,11 +33,10 @@ pub fn first_instant_from(local: Micros, zone: &impl Zone) -> Micros {
 
 /// No later instant has this local time or an earlier one.
 pub fn last_instant_until(local: Micros, zone: &impl Zone) -> Micros {
-    let periods = periods_around(local, MAX_OFFSET, zone);
-    let last = periods.iter().rev().find_map(|period| {
+    let last = periods_around(local, MAX_OFFSET, zone).filter_map(|period| {
         Some((period.end - 1).min(local - period.offset)).filter(|&instant| instant >= period.start)
     });
-    last.unwrap_or(local + MAX_OFFSET)
+    last.last().unwrap_or(local + MAX_OFFSET)
 }
 
 /// The least and the greatest offset with which a local time can be read as an instant near this.
@@ -46,24 +45,23 @@ pub fn last_instant_until(local: Micros, zone: &impl Zone) -> Micros {
 /// PostgreSQL looks for one from a day before the local time, which is itself an offset away.
 pub fn offsets_near(instant: Micros, zone: &impl Zone) -> (Micros, Micros) {
     let reach = |offset: Micros| DAY + 4 * offset.abs();
-    let periods = periods_around(instant, reach(MAX_OFFSET), zone);
-    let reach = periods.iter().map(|period| reach(period.offset)).max().unwrap_or(0);
-    let is_near =
-        |period: &&Period| period.start <= instant + reach && instant - reach < period.end;
-    let offsets = || periods.iter().filter(is_near).map(|period| period.offset);
-    offsets().min().zip(offsets().max()).unwrap_or((-MAX_OFFSET, MAX_OFFSET))
+    let periods = || periods_around(instant, reach(MAX_OFFSET), zone);
+    let reach = periods().map(|period| reach(period.offset)).max().unwrap_or(0);
+    let near = periods().filter(|p| p.start <= instant + reach && instant - reach < p.end);
+    let extremes = near.map(|period| (period.offset, period.offset));
+    extremes.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((-MAX_OFFSET, MAX_OFFSET))
 }
 
-/// In order; none if any offset is unknown.
-fn periods_around(time: Micros, reach: Micros, zone: &impl Zone) -> Vec<Period> {
-    let (mut periods, mut start, limit) = (Vec::new(), time - reach, time + reach);
-    while start < limit {
-        let Some(offset) = zone.offset(start) else { return Vec::new() };
+/// In order; none if the offsets are unknown.
+fn periods_around(time: Micros, reach: Micros, zone: &impl Zone) -> impl Iterator<Item = Period> {
+    let limit = time + reach;
+    let from = move |start| {
+        let offset = (start < limit).then(|| zone.offset(start))??;
         let end = zone.next_change(start).map_or(limit, |change| change.clamp(start + 1, limit));
-        periods.push(Period { start, end, offset });
-        start = end;
-    }
-    periods
+        Some(Period { start, end, offset })
+    };
+    let first = zone.offset(limit).and_then(|_| from(time - reach));
+    core::iter::successors(first, move |period| from(period.end))
 }
 
 #[cfg(test)]

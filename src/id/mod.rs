@@ -4,11 +4,9 @@
 
 pub mod abbreviation;
 pub mod binary;
-pub mod distribution;
 pub mod ejson;
 pub mod generator;
 pub mod range;
-pub mod seconds;
 pub mod text;
 pub mod time;
 mod value;

@@ -1,9 +1,10 @@
 //! Memory in `CurrentMemoryContext`. The server frees it, and raises error 53200 if there is none.
 
+use core::ffi::c_void;
 use core::fmt;
 use core::mem::needs_drop;
 use core::ops::{Deref, DerefMut};
-use core::ptr::NonNull;
+use core::ptr::{NonNull, null_mut};
 use pgrx::pg_sys;
 
 /// A copy for the server to own; to C, also an array of one.
@@ -21,6 +22,8 @@ pub fn palloc<T>(value: T) -> *mut T {
 /// A `Vec` with no destructor. It lasts for the server's call into this library: being neither `Send`
 /// nor `Sync`, it cannot be kept in a `static`.
 pub struct PgVec<T> {
+    /// What was allocated. It starts before `items` if those need more alignment than the server gives.
+    memory: *mut c_void,
     items: NonNull<T>,
     len: usize,
     capacity: usize,
@@ -29,7 +32,7 @@ pub struct PgVec<T> {
 impl<T> PgVec<T> {
     pub const fn new() -> Self {
         const { assert!(!needs_drop::<T>()) };
-        Self { items: NonNull::dangling(), len: 0, capacity: 0 }
+        Self { memory: null_mut(), items: NonNull::dangling(), len: 0, capacity: 0 }
     }
 
     pub fn with_capacity(capacity: usize) -> Self {
@@ -46,6 +49,29 @@ impl<T> PgVec<T> {
         self.len += 1;
     }
 
+    /// Keeps one of each run of items. `is_same` is given that one, and the next.
+    pub fn dedup_by(&mut self, mut is_same: impl FnMut(&mut T, &T) -> bool)
+    where
+        T: Copy,
+    {
+        let mut kept = self.len.min(1);
+        for position in 1..self.len {
+            let next = self[position];
+            if !is_same(&mut self[kept - 1], &next) {
+                (self[kept], kept) = (next, kept + 1);
+            }
+        }
+        self.len = kept;
+    }
+
+    /// For code that may run many times before its memory context is reset.
+    pub fn free(self) {
+        if !self.memory.is_null() {
+            // SAFETY: `grow` has allocated it, and nothing else points into it.
+            unsafe { pg!(pfree(self.memory)) };
+        }
+    }
+
     #[inline]
     fn reserve(&mut self, more: usize) {
         if more > self.capacity - self.len {
@@ -53,7 +79,6 @@ impl<T> PgVec<T> {
         }
     }
 
-    /// The old items are left to their context. Together they are smaller than the new.
     fn grow(&mut self, capacity: usize) {
         let padding = align_of::<T>().saturating_sub(pg_sys::MAXIMUM_ALIGNOF as usize);
         let size = capacity.saturating_mul(size_of::<T>()).saturating_add(padding);
@@ -64,7 +89,7 @@ impl<T> PgVec<T> {
             let aligned = memory.map_addr(|address| address.next_multiple_of(align_of::<T>()));
             let items = NonNull::new_unchecked(aligned.cast());
             self.items.copy_to_nonoverlapping(items, self.len);
-            (self.items, self.capacity) = (items, capacity);
+            core::mem::replace(self, Self { memory, items, len: self.len, capacity }).free();
         }
     }
 }
@@ -110,6 +135,26 @@ impl<T> FromIterator<T> for PgVec<T> {
         let mut all = Self::new();
         all.extend(items);
         all
+    }
+}
+
+impl<T> IntoIterator for PgVec<T> {
+    type Item = T;
+    type IntoIter = IntoIter<T>;
+
+    fn into_iter(self) -> IntoIter<T> {
+        IntoIter(self.items, 0..self.len)
+    }
+}
+
+pub struct IntoIter<T>(NonNull<T>, core::ops::Range<usize>);
+
+impl<T> Iterator for IntoIter<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        // SAFETY: the vector is gone, and each of its items is read once.
+        self.1.next().map(|position| unsafe { self.0.add(position).read() })
     }
 }
 

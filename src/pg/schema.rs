@@ -4,9 +4,9 @@
 //! plain statement and for a dump's `WITH SCHEMA public`. So we look for the statement itself.
 
 use crate::pg::compat;
+use core::ffi::{CStr, c_char};
+use core::ptr::null_mut;
 use pgrx::pg_sys::{self, CreateExtensionStmt, DefElem, Node, NodeTag, PlannedStmt, RawStmt};
-use std::ffi::{CStr, c_char};
-use std::ptr::null_mut;
 
 sql_functions! {
     /// `schema` is where the extension is now. False if the statement cannot be found.
@@ -36,8 +36,8 @@ unsafe fn in_nested_query(schema: &CStr) -> Option<bool> {
     // SAFETY: the callbacks belong to our callers, and the parser returns a list of `RawStmt`.
     unsafe {
         let innermost = pg_sys::error_context_stack.as_ref();
-        std::iter::successors(innermost, |context| context.previous.as_ref()).find_map(|context| {
-            let parsed = pg_sys::pg_parse_query(query_text(context)?);
+        core::iter::successors(innermost, |context| context.previous.as_ref()).find_map(|context| {
+            let parsed = pg!(pg_parse_query(query_text(context)?));
             omit_schema(items::<RawStmt>(parsed).map(|raw| raw.stmt), schema)
         })
     }
@@ -52,11 +52,11 @@ unsafe fn query_text(context: &pg_sys::ErrorContextCallback) -> Option<*const c_
     let callback = context.callback?;
     // SAFETY: a callback may only be called while an error is open, and ours is the only one.
     unsafe {
-        compat::begin_error(null_mut());
-        pg_sys::errposition(1);
+        compat::errsave_start(null_mut());
+        pg!(errposition(1));
         callback(context.arg);
-        let text = (*pg_sys::CopyErrorData()).internalquery;
-        pg_sys::FlushErrorState();
+        let text = (*pg!(CopyErrorData())).internalquery;
+        pg!(FlushErrorState());
         (!text.is_null()).then_some(text.cast_const())
     }
 }
@@ -76,10 +76,10 @@ unsafe fn omit_schema(statements: impl Iterator<Item = *mut Node>, schema: &CStr
         };
         // CASCADE passes its schema on to what an extension requires, and installs that first.
         let may_require_us = option(c"cascade").is_some()
-            && pg_sys::get_extension_oid(create.extname, true) == pg_sys::InvalidOid;
+            && pg!(get_extension_oid(create.extname, true)) == pg_sys::InvalidOid;
         (CStr::from_ptr(create.extname) == c"objectid" || may_require_us).then_some(())?;
         let Some(named) = option(c"schema") else { return Some(true) };
-        let named = pg_sys::defGetString(std::ptr::from_ref(named).cast_mut());
+        let named = pg!(defGetString(core::ptr::from_ref(named).cast_mut()));
         (CStr::from_ptr(named) == schema).then_some(false)
     };
     statements.filter_map(omits).reduce(|a, b| a && b)

@@ -34,6 +34,7 @@ EXPRESSIONS = [
             "{}_bound(day, true)",
             "{}_bound(range)",
             "day_{}_bound(day, true)",
+            "step_{}_bound('=', true, day, 'date(timestamptz)'::regprocedure, ''::void)",
         ]
         for side in ["lower", "upper"]
     ],
@@ -50,7 +51,6 @@ EXPRESSIONS = [
     "objectid_to_ejson(id)",
     "objectid_to_uuid(id)",
     "objectid_from_uuid(uuid)",
-    "objectid_recheck(id IS NULL)",
 ]
 
 

@@ -20,9 +20,6 @@ TYPES = {
     "Timestamp": {"timestamp without time zone"},
     "Date": {"date"},
     "TimeRange": {"tstzrange"},
-    "Times": {"timestamp with time zone[]"},
-    "Texts": {"text[]"},
-    "Anything": {"anyelement"},
     "Uuid": {"uuid"},
     "Jsonb": {"jsonb"},
     "JsonText": {"json"},
@@ -32,7 +29,7 @@ TYPES = {
     "&[u8]": STRING,
     "Varlena": {"bytea"},
 }
-STRUCTS = re.compile(r"&mut .*|&bool|&GISTENTRY|Entries|Planner|List|Node")
+STRUCTS = re.compile(r"&mut .*|&bool|&GISTENTRY|Entries|PlannerInfo|List<Expr>|SupportRequest")
 # What an index method passes as `internal` in these is an id or a key.
 BEHIND_INTERNAL = {
     "objectid_brin_distance": [0, 1],

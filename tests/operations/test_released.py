@@ -28,15 +28,17 @@ HELPERS = """
         count(*) FILTER (WHERE id <= objectid_upper_bound(timestamp '2040-01-01', false)) AS b,
         count(*) FILTER (WHERE id >= objectid_lower_bound(date '2040-01-01', false)) AS c,
         count(*) FILTER (WHERE id <= objectid_upper_bound(tstzrange(NULL, '2040-01-01'))) AS d
-    FROM orders
-    WHERE objectid_recheck(customer IS NOT NULL)
-      AND objectid_recheck(objectid_timestamp(id) > '2000-01-01', objectid_timestamp(id));
+    FROM orders;
     CREATE VIEW days AS
     SELECT day, inclusive, objectid_day_lower_bound(day, inclusive),
            objectid_day_upper_bound(day, inclusive)
     FROM unnest('{-infinity,1969-12-31,1970-01-01,2006-10-28,2006-10-29,2025-03-09,2106-02-07,
                   2106-02-08,5874897-12-31,infinity}'::date[]) day,
          unnest('{t,f}'::bool[]) inclusive;
+"""
+RECHECKED = """
+    CREATE TABLE kept AS SELECT objectid_generate() AS id;
+    CREATE VIEW rechecked AS SELECT id FROM kept WHERE objectid_recheck(id IS NOT NULL);
 """
 IN_2040 = "FROM ranged WHERE date_trunc('year', objectid_timestamp(id)) = '2040-01-01'"
 ANSWERS = f"""
@@ -116,11 +118,13 @@ class Release:
 def create_databases(server):
     """`in_public` and `forms` get the plain statement, which put the extension there."""
     create_owner(server)
-    for database in [*SHOPS, "forms"]:
+    for database in [*SHOPS, "forms", "rechecked"]:
         server.psql(f"CREATE DATABASE {database} OWNER owner")
         schema = "SCHEMA pg_catalog" if database == "in_pg_catalog" else ""
         server.psql(f"{AS_OWNER} CREATE EXTENSION objectid {schema}", database)
     server.psql(AS_OWNER + forms.script(), "forms")
+    server.psql(RECHECKED, "rechecked")
+    server.run("pg_dump", f"--file={server.directory}/rechecked", "rechecked")
     for database in SHOPS:
         shop.create(server, database)
         shop.create_brin_on_a_domain(server, database)
@@ -152,7 +156,7 @@ def release(request, tmp_path_factory):
 def test_before_the_update(release, template):
     server, database = release.server, release.copy(template)
     assert contents(server, database) == release.contents
-    assert uses_the_key_for_steps(server, database) == (release.version != "0.1.0")
+    assert not uses_the_key_for_steps(server, database)
     shop.check_usable(server, database)
 
 
@@ -189,3 +193,24 @@ def test_after_the_update_every_form_survives_a_dump(release):
     server.psql(AS_OWNER + server.run("pg_dump", updated), restored)
     assert forms.contents(server, restored) == forms.contents(server, updated)
     assert forms.results(server, restored) == release.form_results
+
+
+def test_a_view_on_a_removed_function_stops_the_update_and_is_named(release):
+    server, database = release.server, release.copy("rechecked")
+    with pytest.raises(RuntimeError, match="function objectid_recheck has been removed"):
+        server.psql("TABLE rechecked", database)
+    with pytest.raises(RuntimeError, match="view rechecked depends on function objectid_recheck"):
+        server.psql(UPDATE, database)
+    assert version_and_schema(server, database) == [release.version, "public"]
+    server.psql(
+        "CREATE OR REPLACE VIEW rechecked AS SELECT id FROM kept WHERE id IS NOT NULL", database
+    )
+    server.psql(UPDATE, database)
+    assert server.psql("SELECT count(*) FROM rechecked", database) == "1"
+
+
+def test_a_dump_with_such_a_view_restores_whole_beside_a_function_of_that_name(release):
+    server, database = release.server, release.copy("template0")
+    server.psql("CREATE FUNCTION objectid_recheck(boolean) RETURNS boolean RETURN $1", database)
+    release.restore("rechecked", database)
+    assert server.psql("SELECT count(*) FROM rechecked", database) == "1"

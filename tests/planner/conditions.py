@@ -146,6 +146,8 @@ class Conditions:
                 if rng.random() < 0.06 and cast != "bigint":
                     return self.given(f"{cast} '{rng.choice(NUMBER_EXTREMES)}'", cast)
                 return self.given(f"({value} + {rng.choice(NUMBER_SHIFTS)})::{cast}", cast)
+            if sql_type == "interval":
+                return self.given(f"({value} + interval '{rng.choice(TIME_SHIFTS)}')", sql_type)
             cast = rng.choice([sql_type] * 3 + TIME_TYPES)
             if rng.random() < 0.1:
                 return self.given(self.literal(cast), cast)
@@ -179,7 +181,10 @@ class Conditions:
         near = rng.choice([seconds] * 3 + [self.near_an_id()])
         id = rng.choice([f"objectid '{self.id_literal(near)}'"] * 9 + ["NULL::objectid"])
         own, other = rng.choice([("t.id", self.given(id, "objectid"))] * 3 + [("t.n", "200")])
-        left, right = rng.sample([f"({T}, {own})", f"({time}, {other})"], 2)
+        rows = [f"({T}, {own})", f"({time}, {other})"]
+        if rng.random() < 0.2:
+            rows = [f"(t.n, {T})", f"({rng.choice([0, 2, 200, 9999])}, {time})"]
+        left, right = rng.sample(rows, 2)
         return f"{left} {rng.choice(OPERATORS)} {right}"
 
     def text(self, columns):

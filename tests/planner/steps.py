@@ -11,7 +11,16 @@ UNITS = ["second", "minute", "hour", "hour", "day", "day", "day", "week", "month
 UNITS += ["quarter", "year", "decade", "century", "millennium", "milliseconds", "us"]
 INTERVALS = ["0", "1 hour", "0.5 s", "1 day", "1 day", "7 days", "1 month", "1 month", "1 year"]
 INTERVALS += ["1 month -1 day 30 min", "-13 months 2 days", "400 years", "3000 years"]
+STRIDES = ["1 us", "0.7 s", "1 s", "15 min", "1 hour", "1 day", "25 hours", "7 days", "40000 days"]
+ORIGINS = ["2000-01-03", "1970-01-01 00:00:00.5", "2023-11-05 06:00", "2200-01-01", "0001-01-01"]
+FACTORS = ["1000", "1000", "1e6", "0.001", "60", "86400", "-1", "-2.5", "3", "0.1::float8"]
 
+ANY_TIME = [
+    ("date_bin('{stride}', {}, '{origin}')", None),
+    ("(({}) + interval '{fraction} s')::{type}({digits})", None),
+    ("({} - {type} '{origin}')", "interval"),
+    ("({type} '{origin}' - {})", "interval"),
+]
 LOCAL = [
     ("date_trunc('{unit}', {})", "timestamp"),
     ("({})::date", "date"),
@@ -34,8 +43,11 @@ STEPS = {
         *[("({} {sign} interval '{interval}')", "timestamptz")] * 2,
         ("extract({field} FROM {})", "number"),
         ("date_part('{field}', {})", "number"),
+        *[("extract(epoch FROM {})", "number")] * 2,
+        *ANY_TIME,
     ],
-    "timestamp": LOCAL[:3] * 2 + LOCAL[3:],
+    "timestamp": LOCAL[:3] * 2 + LOCAL[3:] + ANY_TIME,
+    "interval": [],
     "date": [
         ("({} {sign} 1)", "date"),
         ("({} {sign} interval '{interval}')", "timestamp"),
@@ -43,7 +55,15 @@ STEPS = {
         ("date_trunc('{unit}', {})", "timestamptz"),
         ("extract({field} FROM {})", "number"),
     ],
-    "number": [("({})::bigint", "number"), ("floor({})", "number"), ("({})::float8", "number")],
+    "number": [
+        *[("({} * {factor})", "number"), ("({} / {factor})", "number")] * 2,
+        ("({factor} * {})", "number"),
+        *[(f"{name}({{}})", "number") for name in ["floor", "ceil", "round", "trunc"]],
+        *[(f"{name}(({{}})::numeric, {{digits}} - 3)", "number") for name in ["round", "trunc"]],
+        *[(f"({{}})::{name}", "number") for name in ["float8", "numeric", "numeric(60, {digits})"]],
+        ("({})::bigint", "number"),
+        ("(({})::bigint / 7)", "number"),
+    ],
 }
 if MAJOR >= 16:
     STEPS["timestamptz"] += [
@@ -56,17 +76,27 @@ if MAJOR >= 17:
 
 
 def random_steps(rng):
-    """An expression with `{}` for a `timestamptz`, and its type."""
+    """An expression with `{}` for a `timestamptz`, and its type. It overflows for no id."""
     expression, sql_type = "{}", "timestamptz"
-    for _ in range(rng.choice([1, 1, 2, 2, 3, 4])):
-        step, sql_type = rng.choice(STEPS[sql_type])
+    for _ in range(rng.choice([1, 1, 2, 2, 3, 4, 5])):
+        if not STEPS[sql_type]:
+            break
+        step, result = rng.choice(STEPS[sql_type])
+        # Only one interval may be long, and only one factor above 1.
+        is_scaled = any(f"{factor}" in expression for factor in [" * ", " / 0."])
         expression = step.format(
             expression,
+            type=sql_type,
             zone=rng.choice(ZONES),
             unit=rng.choice(UNITS),
             sign=rng.choice("+-"),
-            # Only one may be long, or the sum could leave the type's range.
             interval=rng.choice(INTERVALS[: -1 if "3000" in expression else None]),
             field=rng.choice(["epoch", "year"]),
+            stride=rng.choice(STRIDES),
+            origin=rng.choice(ORIGINS),
+            fraction=rng.choice([0, 0.5, 0.4995, 0.999999, -0.05]),
+            digits=rng.randrange(7),
+            factor=rng.choice(["-1", "1.0"] if is_scaled else FACTORS),
         )
+        sql_type = result or sql_type
     return expression, sql_type

@@ -95,9 +95,11 @@ def test_the_bounds_lose_no_row(ids, source):
 
 @pytest.mark.parametrize("source", ["keyed", "nullable", "united", "by_time"])
 @pytest.mark.parametrize("key", ["id", T])
-@pytest.mark.parametrize("condition", ["{0} IN ({1}, {2})", "{0} = {1} OR {0} >= {2}"])
+@pytest.mark.parametrize(
+    "condition", ["{0} IN ({1}, {2})", "{0} = {1} OR {0} >= {2}", "{0} >= ALL (ARRAY[{1}, {1}])"]
+)
 def test_the_order_loses_no_row_for_min_and_max(ids, source, key, condition):
-    value = "objectid_min('{}')" if key == "id" else "'{}'"
+    value = "objectid_min('{}')" if key == "id" else "timestamptz '{}'"
     where = condition.format(key, *map(value.format, ["2025-01-10", "2025-07-10"]))
     query = f"SELECT max({T}), max(id) FROM {{}} WHERE {where}"
     with ids.transaction(force_rollback=True):

@@ -15,6 +15,7 @@ SOURCES = ["plain", "parted", "indexed", "by_time", "united", "timed", "typed", 
 # `t` has the ids and `m` some times. Each query gives pairs of their row numbers.
 SHAPES = [
     *["SELECT t.n, 0 FROM {t} t WHERE {alone}"] * 8,
+    "SELECT t.n, 0 FROM {t} t WHERE {alone} ORDER BY t.n, objectid_timestamp(t.id) LIMIT 9999",
     "SELECT t.n, m.n FROM {t} t JOIN moments m ON {joined}",
     "SELECT t.n, m.n FROM {t} t LEFT JOIN moments m ON {joined}",
     "SELECT t.n, m.n FROM moments m LEFT JOIN {t} t ON {joined}",
@@ -48,6 +49,7 @@ def ids(connect, new_database):
         db.execute("""
             CREATE TABLE indexed AS TABLE plain;
             CREATE INDEX ON indexed (objectid_timestamp(id));
+            CREATE INDEX ON indexed (n, id);
             CREATE INDEX ON indexed (n) WHERE objectid_timestamp(id) > '2023-11-05 05:00+00';
             CREATE TABLE parted (LIKE plain INCLUDING INDEXES) PARTITION BY RANGE (id);
             CREATE TABLE early PARTITION OF parted

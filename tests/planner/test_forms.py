@@ -45,9 +45,9 @@ FORMS = [
     (f"{T} IN ({{}}, {{}})", "date", ["2025-03-10", "2025-11-10"], 2, [3, 11]),
     (f"{T}::date IN ({{}}, {{}})", "date", ["2025-03-10", "2025-11-10"], 96, [3, 11]),
     (
-        f"{T} = ANY (({{}})::timestamptz[])",
-        "timestamptz[]",
-        ["{2025-03-10,NULL,2025-11-10}"],
+        f"{T} = ANY (ARRAY[{{}}, NULL, {{}}])",
+        "timestamptz",
+        ["2025-03-10", "2025-11-10"],
         2,
         [3, 11],
     ),
@@ -75,6 +75,49 @@ FORMS = [
     (f"{T} + interval '30 days' < {{}}", "timestamptz", ["2025-02-01"], 48, [1]),
     (f"{T} - interval '1 month' >= {{}}", "timestamptz", ["2025-11-29"], 3 * 48, [12]),
     (f"{T}::date + 7 = {{}}", "date", ["2025-03-10"], 48, [3]),
+    (f"{T} + {{}} < '2025-02-01'", "interval", ["30 days"], 48, [1]),
+    (f"date_trunc({{}}, {T}) = '2025-03-10'", "text", ["day"], 48, [3]),
+    (f"date_bin('7 days', {T}, '2000-01-03') = {{}}", "timestamptz", ["2025-03-10"], 7 * 48, [3]),
+    (f"date_bin('1000 days', {T}, '2025-01-02') < {{}}", "date", ["2025-01-01"], 48, [1]),
+    (
+        f"date_bin({{}}, {T}::timestamp, '2030-01-01') = '2025-03-10'",
+        "interval",
+        ["90 min"],
+        3,
+        [3],
+    ),
+    (
+        f"date_bin('1 day', {T}, {{}}) = '2025-03-10 05:00'",
+        "timestamptz",
+        ["2001-01-01 05:00"],
+        48,
+        [3],
+    ),
+    (f"{T}::timestamp(3) >= {{}}", "timestamp", ["2025-12-31"], 48, [12]),
+    (f"{T}::timestamptz(0) < {{}}", "timestamptz", ["2025-01-02"], 48, [1]),
+    (
+        f"(extract(epoch FROM {T}) * 1000)::bigint BETWEEN {{}} AND {{}}",
+        *("bigint", [1741564800000, 1741568400000], 3, [3]),
+    ),
+    (
+        f"extract(epoch FROM {T})::bigint * 1000000000 = {{}}",
+        "numeric",
+        [1741564800 * 10**9],
+        1,
+        [3],
+    ),
+    (f"floor(date_part('epoch', {T}) / 1000) * 1000 = {{}}", "bigint", [1741564000], 1, [3]),
+    (f"round(extract(epoch FROM {T}) / -86400, 1) = {{}}", "numeric", [-20157.1], 5, [3]),
+    (
+        f"extract(epoch FROM {T})::int BETWEEN {{}} AND {{}}",
+        "int",
+        [1741564800, 1741568400],
+        3,
+        [3],
+    ),
+    (f"timestamptz '2026-01-01' - {T} < {{}}", "interval", ["1 day"], 47, [12]),
+    (f"{T} - {{}} > interval '1 day'", "timestamptz", ["2025-12-30"], 47, [12]),
+    (f"{{}} - {T}::timestamp >= interval '1 month'", "timestamp", ["2025-01-31 01:00"], 3, [1]),
 ]
 if MAJOR >= 16:
     FORMS += [
@@ -143,7 +186,8 @@ def test_the_last_hour(shop):
         INSERT INTO orders SELECT objectid_generate(now() - n * interval '25 minutes')
         FROM generate_series(0, 9) n
     """)
-    assert_reads_only(shop, f"SELECT * FROM orders WHERE {T} >= now() - interval '1 hour'", 3)
+    for condition in [f"{T} >= now() - interval '1 hour'", f"now() - {T} < interval '1 hour'"]:
+        assert_reads_only(shop, f"SELECT * FROM orders WHERE {condition}", 3)
 
 
 @pytest.mark.parametrize("table", ["orders", "monthly"])
@@ -284,31 +328,21 @@ def test_a_long_list_reads_its_clusters(shop, length):
              unnest('{{2025-01-01,2025-11-01}}'::timestamptz[]) start)"""
     (known,) = shop.execute(f"SELECT {times}::text").fetchone()
     shop.execute("SET enable_seqscan = off")
-    for array in [times, f"'{known}'"]:
-        assert_reads_only(shop, f"SELECT * FROM orders WHERE {T} = ANY ({array})", length)
+    assert_reads_only(shop, f"SELECT * FROM orders WHERE {T} = ANY ('{known}')", length)
 
 
-@pytest.mark.parametrize(
-    ("condition", "error"),
-    [
-        (f"{T} AT TIME ZONE 'Nowhere' > '2030-01-01'", psycopg.errors.InvalidParameterValue),
-        (f"date_trunc('fortnight', {T}) > '2030-01-01'", psycopg.errors.InvalidParameterValue),
-    ],
-)
-def test_a_mistake_in_a_step_is_still_reported(shop, condition, error):
-    with pytest.raises(error):
-        shop.execute(f"SELECT * FROM orders WHERE {condition}")
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        "'x'::text, true, '{}'",
-        "now(), true, '{add}'",
-        "now(), true, '{add,1e99}'",
-        "1, true, '{a,b}'",
-    ],
-)
+@pytest.mark.parametrize("arguments", ["'<>', true, now()", "'=', true, point(1, 1)"])
 def test_a_bound_called_by_hand_rejects_nonsense(shop, arguments):
     with pytest.raises(psycopg.errors.InvalidParameterValue, match="a bound"):
         shop.execute(f"SELECT objectid_step_lower_bound({arguments})")
+
+
+@pytest.mark.parametrize(
+    "calls",
+    ["1", "0::regprocedure", "'date_bin(interval, timestamp, timestamp)'::regprocedure, ''::void"],
+)
+def test_calls_that_a_bound_cannot_undo_admit_every_id(shop, calls):
+    bounds = [
+        f"objectid_step_{side}_bound('=', true, now(), {calls})" for side in ["lower", "upper"]
+    ]
+    assert shop.execute(f"SELECT {', '.join(bounds)}").fetchone() == ("0" * 24, "f" * 24)

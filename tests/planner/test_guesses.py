@@ -2,21 +2,19 @@
 
 import pytest
 
-from tests.support.orders import scattered
 from tests.support.plans import assert_reads_only, nodes, plan, reading
 
 T = "objectid_timestamp(o.id)"
 CUSTOMER_ORDERS = 351
 # A condition on `$1`, its type, a value, and the orders that it selects: all, and customer 0's.
 GUESSES = [
-    (f"{T} = ANY ($1)", "timestamptz[]", scattered(4, step=500), 4, 4),
     (f"{T}::date BETWEEN $1 AND $1 + 1", "date", "'2025-01-01'", 960, 2),
     (f"{T} <@ $1", "tstzrange", "'[2025-01-01,2025-01-03)'", 960, 2),
     (f"({T} AT TIME ZONE $1)::date BETWEEN '2025-01-01' AND '2025-01-02'", "text", "'UTC'", 960, 2),
 ]
 
 
-@pytest.fixture(params=GUESSES, ids=["list", "days", "range", "zone"])
+@pytest.fixture(params=GUESSES, ids=["days", "range", "zone"])
 def guess(request, busy):
     """Prepares a query around the condition. Gives its EXECUTE, and the two counts of rows."""
     condition, sql_type, value, *rows = request.param

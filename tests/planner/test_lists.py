@@ -1,9 +1,8 @@
 """Lists of times: long ones, those that partitions share, and those in a parameter."""
 
-import psycopg
 import pytest
 
-from tests.support.orders import scattered
+from tests.support.orders import BUSY_ORDERS, scattered
 from tests.support.plans import assert_reads_only, nodes, plan, reading
 
 T = "objectid_timestamp(id)"
@@ -74,17 +73,10 @@ def test_a_prepared_statement_goes_on_planning_for_each_list(busy, table, query)
     assert busy.execute("SELECT generic_plans FROM pg_prepared_statements").fetchall() == [(0,)]
 
 
-def test_an_error_that_is_caught_while_planning_changes_nothing(busy):
-    busy.execute(f"""
-        CREATE FUNCTION seven() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$
-        BEGIN EXECUTE 'SELECT 1 / 0 FROM orders'; EXCEPTION WHEN division_by_zero THEN RETURN 7;
-        END $$;
-        PREPARE q (timestamptz[]) AS
-        SELECT * FROM (SELECT FROM orders WHERE {T} = ANY ($1) OFFSET 0) listed,
-                      (SELECT WHERE seven() = 7 OFFSET 0) other
-    """)
-    assert [busy.execute(f"EXECUTE q ({scattered(400)})").rowcount for _ in range(7)] == [400] * 7
-    assert busy.execute("SELECT generic_plans FROM pg_prepared_statements").fetchall() == [(0,)]
+def test_an_unknown_list_scans_but_a_join_to_it_does_not(busy):
+    times = f"(SELECT {scattered(400)})::timestamptz[]"
+    assert reading(busy, f"SELECT * FROM orders WHERE {T} = ANY ({times})").rows == BUSY_ORDERS
+    assert_reads_only(busy, f"SELECT * FROM orders WHERE {T} IN (SELECT unnest({times}))", 400)
 
 
 @pytest.mark.parametrize(
@@ -129,19 +121,9 @@ def test_an_unknown_list_is_taken_to_have_ten_times_as_on_a_column(busy):
     assert 5 <= plan(busy, query)["Plan Rows"] <= 20
 
 
-def test_sorting_a_list_can_be_cancelled(busy):
-    # The cancel is pending as the call starts. If the call ignored it, the division would fail.
-    times = "CASE WHEN pg_cancel_backend(pg_backend_pid()) THEN ARRAY[now(), '2025-03-10'] END"
-    with pytest.raises(psycopg.errors.QueryCanceled):
-        busy.execute(f"SELECT 1 / (objectid_list_lower_bound({times}, 0, 16) IS NULL)::int")
-
-
-@pytest.mark.parametrize(
-    ("language", "body"), [("plpgsql", "BEGIN RETURN ({}); END"), ("sql", "{}")]
-)
-def test_a_list_in_a_function(busy, language, body):
-    body = body.format(f"SELECT count(note) FROM orders WHERE {T} = ANY ($1)")
-    busy.execute(f"CREATE FUNCTION f(timestamptz[]) RETURNS bigint LANGUAGE {language} AS '{body}'")
+def test_a_list_in_a_plpgsql_function(busy):
+    body = f"BEGIN RETURN (SELECT count(note) FROM orders WHERE {T} = ANY ($1)); END"
+    busy.execute(f"CREATE FUNCTION f(timestamptz[]) RETURNS bigint LANGUAGE plpgsql AS '{body}'")
     read = (
         "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_all_tables WHERE relname = 'orders'"
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.orders import ON_MARCH_10, create_orders
-from tests.support.plans import assert_reads_only, reading
+from tests.support.plans import assert_reads_only, plan, reading
 from tools.installation import PROJECT
 
 QUERY = f"SELECT * FROM orders WHERE {ON_MARCH_10}"
@@ -108,3 +108,17 @@ def test_commands_that_plan_without_a_query(shop):
     shop.execute("LOAD 'objectid'; SET max_parallel_maintenance_workers = 1")
     shop.execute("CREATE INDEX ON orders (customer); CLUSTER orders USING orders_pkey")
     assert_reads_only(shop, QUERY, 48)
+
+
+def test_the_setting_survives_loading_in_a_parallel_query(connect, shop_database):
+    settings = {"objectid.enable_time_bounds": "off", "max_parallel_workers_per_gather": 2}
+    settings |= {"parallel_setup_cost": 0, "min_parallel_table_scan_size": 0}
+    with connect(shop_database, **settings) as db:
+        notices = []
+        db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+        query = "SELECT id FROM orders WHERE customer = 5"
+        assert plan(db, query)["Node Type"] == "Gather"
+        assert db.execute("SELECT FROM pg_settings WHERE name ~ '^objectid'").rowcount == 0
+        db.execute(query)
+        shown = "SELECT setting, reset_val FROM pg_settings WHERE name ~ '^objectid'"
+        assert (db.execute(shown).fetchall(), notices) == ([("off", "off")], [])

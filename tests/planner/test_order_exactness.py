@@ -12,6 +12,7 @@ from tests.support.seeds import seeds
 
 QUERIES_PER_SEED = 250
 SOURCES = ["keyed", "composite", "reversed", "ranged", "layered", "hashed", "united", "typed"]
+SOURCES += ["led"] * 2
 AS_WRITTEN = (
     "SET enable_indexscan = off; SET enable_indexonlyscan = off; SET enable_bitmapscan = off"
 )
@@ -81,7 +82,9 @@ def crowded(connect, new_database):
             CREATE EXTENSION objectid;
             SELECT setseed(0);
             CREATE TABLE keyed AS
-            SELECT n, id, objectid_timestamp(id) AS at, n % 3 AS kind, n % 5 < 2 AS flag FROM (
+            SELECT n, id, objectid_timestamp(id) AS at, n % 3 AS kind, n % 5 < 2 AS flag,
+                   md5(n::text) COLLATE "C" AS name
+            FROM (
                 SELECT n, CASE WHEN n % 60 > 0 THEN objectid_from_parts(
                     timestamptz '2025-01-01' + floor(random() * 40) * interval '1 s',
                     substr(sha256(n::text::bytea), 1, 5), n) END AS id
@@ -94,8 +97,12 @@ def crowded(connect, new_database):
             CREATE TABLE reversed AS TABLE keyed;
             CREATE INDEX ON reversed (id DESC NULLS LAST, n);
             CREATE INDEX ON reversed (kind DESC, id);
+            CREATE TABLE led AS TABLE keyed;
+            CREATE INDEX ON led (n, id);
+            CREATE INDEX ON led (name, id);
+            CREATE INDEX ON led (id, n);
             CREATE DOMAIN some_id AS objectid;
-            CREATE TABLE typed AS SELECT n, id::some_id, at, kind, flag FROM keyed;
+            CREATE TABLE typed AS SELECT n, id::some_id, at, kind, flag, name FROM keyed;
             CREATE INDEX ON typed (id);
             CREATE VIEW united AS TABLE keyed UNION ALL TABLE typed UNION ALL TABLE composite;
 
@@ -128,9 +135,27 @@ def crowded(connect, new_database):
             FROM generate_series(-1, 7) n
         """)
         db.execute(
-            "VACUUM ANALYZE keyed, composite, reversed, typed, ranged, layered, hashed, marks"
+            "VACUUM ANALYZE keyed, composite, reversed, led, typed, ranged, layered, hashed, marks"
         )
         yield db
+
+
+def random_filter(rng):
+    """Half have a limit on an index's first column, often in an end bucket of its histogram.
+
+    The planner then probes the indexes that it is shown.
+    """
+    n, second = rng.choice([0, 2, 300, 598, 601]), rng.choice([0, 0, 20, 39, 39])
+    time, operator = f"'2025-01-01 00:00:{second}'", rng.choice(["<", "<=", ">=", ">"])
+    limits = [
+        f"(t.n, <t>) {operator} ({n}, {time})",
+        f"(t.id, t.n) {operator} (objectid_min({time}), {n})",
+        f"(t.name, <t>) {operator} ('{rng.choice(['00', '7', 'ff'])}', {time})",
+        f"t.name LIKE '{rng.choice(['0', '00', '7', 'f', 'ff'])}%'",
+        f"t.id::text LIKE '{0x67748580 + second:x}%'",
+        f"(t.n {operator} {n} OR <t> {operator} {time})",
+    ]
+    return rng.choice(rng.choice([FILTERS, limits]))
 
 
 def random_query(rng):
@@ -141,14 +166,15 @@ def random_query(rng):
     later = rng.sample(["t.id", "t.n", "t.kind"], rng.choice([0, 1, 1, 2]))
     order = [f"<t> {first}", *(f"{key} {rng.choice([first, first, direction()])}" for key in later)]
     shape = rng.choice(SHAPES)
-    if "DISTINCT ON" not in shape and "t.kind" not in later and rng.random() < 0.2:
-        later, order = [*later, "t.kind"], [f"t.kind {rng.choice([first, direction()])}", *order]
+    leading = rng.choice(["t.kind", "t.kind", "t.n", "t.name"])
+    if "DISTINCT ON" not in shape and leading not in later and rng.random() < 0.3:
+        later, order = [*later, leading], [f"{leading} {rng.choice([first, direction()])}", *order]
     return shape.format(
         t=rng.choice(SOURCES),
         keys=", ".join(["<t>", *later]),
         order=", ".join(order),
         direction=first,
-        filter=rng.choice(FILTERS),
+        filter=random_filter(rng),
         frame=rng.choice(FRAMES),
         join=rng.choice(["INNER", "LEFT", "RIGHT", "FULL"]),
         n=rng.choice([1, 7, 40]),

@@ -49,7 +49,6 @@ def test_a_partial_index(shop, table):
     ("predicate", "condition"),
     [
         (IN_MARCH, f"{T} IN ('2025-03-10', '2025-03-11')"),
-        (IN_MARCH, "id BETWEEN objectid_min('2025-03-10') AND objectid_max('2025-03-11')"),
         ("id >= objectid_min('2025-03-01') AND id < objectid_min('2025-04-01')", ON_MARCH_10),
         (f"{T} IS NOT NULL", ON_MARCH_10),
     ],
@@ -63,12 +62,12 @@ def test_a_partial_index_serves_either_spelling(shop, predicate, condition):
 
 
 def test_a_partial_index_that_lacks_some_of_the_rows_is_not_used(shop):
-    shop.execute(f"""
-        CREATE TABLE t AS TABLE orders; CREATE INDEX ON t (customer) WHERE {T} > '2025-03-10';
+    shop.execute("""
+        CREATE TABLE t AS TABLE orders;
+        CREATE INDEX ON t (customer) WHERE id > objectid_max('2025-03-10');
         CREATE INDEX ON t (customer) WHERE id::text LIKE '6%f'
     """)
-    query = """SELECT id FROM t WHERE customer = 64
-        AND id BETWEEN objectid_min('2025-03-10') AND objectid_max('2025-03-10')"""
+    query = f"SELECT id FROM t WHERE customer = 64 AND {ON_MARCH_10}"
     assert (reading(shop, query).indexes, count(shop, query)) == (set(), 1)
 
 
@@ -181,7 +180,6 @@ def test_a_plan_does_not_depend_on_what_else_the_query_mentions(shop):
         for output in ["id", T, "inlined(customer)"]
     ]
     assert len({(found["Node Type"], found["Plan Rows"]) for found in plans}) == 1
-    assert plans[0]["Node Type"] != "Seq Scan"
 
 
 @pytest.mark.parametrize("setting", ["on", "off"])

@@ -97,8 +97,8 @@ class TestRowSecurity:
 @pytest.mark.parametrize(
     "function",
     [
-        "objectid_day_lower_bound",
-        "objectid_day_upper_bound",
+        "objectid_step_lower_bound",
+        "objectid_step_upper_bound",
         "objectid_ge",
     ],
 )
@@ -155,3 +155,15 @@ def test_a_union_needs_no_id_among_its_columns(shop):
         f"SELECT objectid_timestamp(id) FROM {t}" for t in ["orders", "monthly"]
     )
     assert_reads_only(shop, f"SELECT * FROM ({union}) u (created_at) WHERE {DAY_BY_COLUMN}", 96)
+
+
+def test_an_empty_list_beside_a_prefix_without_execute_on_the_time(shop):
+    """An empty list proves any predicate, and the text is then the first expression to be faked."""
+    shop.execute("""
+        REVOKE EXECUTE ON FUNCTION objectid_timestamp FROM PUBLIC;
+        GRANT SELECT ON orders TO clerk;
+        SET ROLE clerk
+    """)
+    assert (
+        count(shop, "SELECT * FROM orders WHERE id::text LIKE 'ab%' AND customer = ANY ('{}')") == 0
+    )

@@ -1,100 +1,68 @@
 use super::*;
-use crate::id::range::IdRange;
+use crate::id::time::{Instant, first_id_of, last_id_of};
 
-const X: Operand<&str> = Operand("x", Kind::Timestamptz);
-const TIME: Subject<&str> = Subject::Time(Vec::new());
-
-fn room() -> list::Room {
-    list::Room { scans: 100, useful_scans: 50 }
+fn decided(subject: Subject, test: Test<char>) -> Option<(Vec<Arm<char>>, Fit)> {
+    let mut arms = Vec::new();
+    decide(subject, test, |arm| arms.push(arm)).map(|fit| (arms, fit))
 }
 
-fn value(shown: &Value<&str>) -> String {
-    let list = |values: &[Value<&str>]| values.iter().map(value).collect::<Vec<_>>().join(", ");
-    match shown {
-        Value::Written(name) => name.to_string(),
-        Value::Id(id) => id.map_or("null".into(), |id| hex::encode(id.0)),
-        Value::Boolean(flag) => flag.to_string(),
-        Value::Integer(number) => number.to_string(),
-        Value::Steps(steps) => format!("{steps:?}"),
-        Value::Call(helper, arguments) => format!("{helper:?}({})", list(arguments)),
-        Value::Least(values) => format!("least({})", list(values)),
-        Value::Greatest(values) => format!("greatest({})", list(values)),
-    }
+fn at_least(limit: Limit<char>) -> Arm<char> {
+    Arm::Range([Some(limit), None])
 }
 
-fn bound(shown: &Bound<&str>) -> String {
-    match shown {
-        Bound::Compare(comparison, limit) => format!("{comparison:?} {}", value(limit)),
-        other => format!("{other:?}"),
-    }
-}
-
-/// The arms, and whether they are exact.
-fn shown(subject: &Subject<&str>, test: Test<&str>) -> Option<(Vec<String>, bool)> {
-    let arm = |arm: &Vec<_>| arm.iter().map(bound).collect::<Vec<_>>().join(" AND ");
-    decide(subject, &test, room)
-        .map(|found| (found.arms.iter().map(arm).collect(), found.fit == Fit::Exact))
+fn at_most(limit: Limit<char>) -> Arm<char> {
+    Arm::Range([None, Some(limit)])
 }
 
 #[test]
-fn the_bare_time_is_bounded_exactly_and_never_strictly() {
-    let expected = vec!["LessOrEqual Time(Upper, Timestamptz)(x, false)".to_string()];
-    assert_eq!(shown(&TIME, Test::Compare(Less, X)), Some((expected, true)));
-    for test in [Test::Compare(Equal, X), Test::Within("r")] {
-        let (arms, is_exact) = shown(&TIME, test).unwrap();
-        assert!(is_exact && arms[0].starts_with("GreaterOrEqual") && arms[0].contains("AND Less"));
-    }
+fn the_bare_time_is_bounded_exactly() {
+    let expected = vec![at_most(Limit::Compared(Less, 'x'))];
+    assert_eq!(decided(Subject::Time, Test::Compare(Less, 'x')), Some((expected, Fit::Exact)));
+    let expected = vec![Arm::Range([Some(Limit::Within('r')); 2])];
+    assert_eq!(decided(Subject::Time, Test::Within('r')), Some((expected, Fit::Exact)));
 }
 
 #[test]
-fn a_local_time_is_read_as_an_instant_before_it_meets_one() {
-    let local = Subject::Time(vec![Step::ToLocal(Some("z"))]);
-    let steps = |kind| shown(&local, Test::Compare(Greater, Operand("x", kind))).unwrap();
-    let bound = |steps| (vec![format!("GreaterOrEqual Steps(Lower)(x, false, [{steps}])")], false);
-    assert_eq!(steps(Kind::Timestamp), bound(r#"ToLocal(Some("z"))"#));
-    assert_eq!(steps(Kind::Timestamptz), bound(r#"ToLocal(Some("z")), FromLocal(None)"#));
+fn a_distance_back_from_a_time_limits_the_other_side() {
+    let age = Subject::Stepped { is_reversed: true, raises_until: None, raises_from: None };
+    let expected = vec![at_least(Limit::Compared(Less, 'x'))];
+    assert_eq!(decided(age, Test::Compare(Less, 'x')), Some((expected, Fit::Close)));
+}
+
+#[test]
+fn ids_that_would_raise_get_an_arm_unless_the_range_is_open_towards_them() {
+    let late = Some(first_id_of(1 << 31));
+    let cast = Subject::Stepped { is_reversed: false, raises_until: None, raises_from: late };
+    let arms = |comparison| decided(cast, Test::Compare(comparison, 'x')).unwrap().0;
+    assert_eq!(arms(Less), [at_most(Limit::Compared(Less, 'x')), at_least(Limit::Id(late))]);
+    assert_eq!(arms(Greater), [at_least(Limit::Compared(Greater, 'x'))]);
 }
 
 #[test]
 fn a_row_comparison_admits_the_second_that_it_ends_in() {
-    let row = |id| shown(&TIME, Test::Row { comparison: Less, operand: X, id }).unwrap();
-    let [before, until] = [false, true].map(|flag| format!("Time(Upper, Timestamptz)(x, {flag})"));
-    assert_eq!(row(None), (vec![format!("LessOrEqual {until}")], false));
-    let paged = format!("LessOrEqual greatest({before}, least({until}, y))");
-    assert_eq!(row(Some("y")), (vec![paged], false));
+    let row =
+        |id| decided(Subject::Time, Test::Row { comparison: Less, operand: 'x', id }).unwrap();
+    assert_eq!(row(None), (vec![at_most(Limit::Compared(LessOrEqual, 'x'))], Fit::Close));
+    assert_eq!(row(Some('y')), (vec![at_most(Limit::Row { operand: 'x', id: 'y' })], Fit::Close));
 }
 
 #[test]
-fn a_list_has_an_arm_for_each_element_unless_it_is_long_or_unknown() {
-    let arms = |elements| shown(&TIME, Test::AnyOf { array: X, elements }).unwrap().0.len();
-    assert_eq!(arms(Some(vec!["a"; 100])), 100);
-    assert_eq!(arms(Some(vec!["a"; 101])), list::PARTS as usize);
-    assert_eq!(arms(None), list::PARTS as usize);
+fn a_list_has_an_arm_for_each_element_unless_it_is_unknown() {
+    assert_eq!(decided(Subject::Time, Test::In(&['a'; 100])).unwrap().0.len(), 100);
+    assert_eq!(decided(Subject::Time, Test::AnyOf('a')), None);
 }
 
 #[test]
-fn a_hull_has_the_limits_that_every_arm_has() {
-    let arm = |lower, upper: Option<_>| {
-        let upper = upper.map(|limit| Side::Upper.bound(Value::Written(limit)));
-        [Side::Lower.bound(Value::Written(lower))].into_iter().chain(upper).collect()
+fn constant_times_share_the_scans_that_they_may_have() {
+    let among = |count| {
+        let times: Vec<_> = (0..count).map(|second| Instant::of(&first_id_of(second))).collect();
+        decided(Subject::Time, Test::Among { times: &times, scans: 50 }).unwrap()
     };
-    let hull =
-        |arms| Decision { arms, fit: Fit::Close }.hull().iter().map(bound).collect::<Vec<_>>();
-    let ends = ["GreaterOrEqual least(a, c)", "LessOrEqual greatest(b, d)"];
-    assert_eq!(hull(vec![arm("a", Some("b")), arm("c", Some("d"))]), ends);
-    assert_eq!(hull(vec![arm("a", Some("b")), arm("c", None)]), ends[..1]);
-}
-
-#[test]
-fn constant_times_need_no_helper() {
-    let among = |seconds: Vec<i64>| {
-        let times = seconds.into_iter().map(|second| Instant(second * 1_000_000));
-        shown(&TIME, Test::Among(list::SortedTimes::new(times, IdRange::ALL, || ()))).unwrap().0
-    };
-    let first = "GreaterOrEqual 386d43800000000000000000 AND LessOrEqual 386d4380ffffffffffffffff";
-    assert_eq!(among(vec![0, 0]), [first]);
-    assert!(among(vec![1 << 33])[0].starts_with("GreaterOrEqual null"));
-    assert_eq!([49, 50, 900].map(|count| among((0..count).collect()).len()), [49, 50, 50]);
+    let ids = |lower, upper| vec![Arm::Range([Some(Limit::Id(lower)), Some(Limit::Id(upper))])];
+    assert_eq!(among(0).0, ids(None, None));
+    assert_eq!(among(1).0, ids(Some(first_id_of(0)), Some(last_id_of(0))));
+    let counts = [49, 50, 900].map(among).map(|(arms, fit)| (arms.len(), fit));
+    assert_eq!(counts, [(49, Fit::Close), (50, Fit::Close), (50, Fit::Loose)]);
 }
 
 #[test]
@@ -113,14 +81,14 @@ fn a_prefix_ends_at_the_first_character_that_is_no_digit_of_an_id() {
 
 #[test]
 fn text_is_not_bounded_by_its_order_which_depends_on_the_collation() {
-    assert_eq!(shown(&Subject::Text, Test::Compare(Less, Operand("x", Kind::Text))), None);
+    assert_eq!(decided(Subject::Text, Test::Compare(Less, 'x')), None);
 }
 
 #[test]
 fn only_a_plain_prefix_gives_the_row_estimate() {
     let fit = |pattern: &str| {
-        let like = Test::<&str>::Like { pattern: pattern.into(), ignores_case: false };
-        decide(&Subject::Text, &like, room).unwrap().fit
+        let like = Test::Like { pattern: pattern.as_bytes(), ignores_case: false };
+        decided(Subject::Text, like).unwrap().1
     };
     assert_eq!(
         ["6%", "6%abc", "6_", "6G%"].map(fit),

@@ -4,67 +4,56 @@
 //! step can name a span that holds all such inputs. So for
 //! `date_trunc('month', T AT TIME ZONE 'Asia/Tokyo') = '2025-03-01'`, undoing the truncation gives
 //! March on the local clock, and undoing the zone gives the instants at which Tokyo had March.
+//!
+//! Every value is a count of millionths: of a second for a time or an interval, and of one for a
+//! number. A number can be finer, so a span also holds what is less than a millionth beyond its ends.
 
 use super::calendar::{DAY, Micros, SECOND, Unit, month_of, start_of_month};
 use super::zone::{self, Zone};
-use crate::id::time::{Instant, POSTGRES_EPOCH};
+use crate::id::range::Comparison;
+use crate::id::time::Instant;
 
-/// `Z` is a time zone: at first the expression that names it, and at last its rules.
+/// The number one.
+pub const ONE: Micros = SECOND;
+/// Beyond every value, and so the end of a span that has none.
+pub const FAR: Micros = 1 << 100;
+
+/// `Z` is a time zone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step<Z> {
     ToLocal(Z),
     FromLocal(Z),
+    /// To the start of a part of the calendar.
     Truncate(Unit),
+    /// To a multiple of this positive amount.
+    Round(Rounding, Micros),
     /// Moves back by less than this.
     Lower(Micros),
     Add(Micros),
     AddMonths(i128),
-    /// Gives seconds since 1970.
-    Epoch,
+    Negate,
+    /// By a positive factor, as precisely as a `double precision` or better.
+    Multiply(f64),
+    /// Keeps the order, but may change a value by this share of it.
+    Approximate(f64),
+    /// From a local time to the number of its year.
     Year,
+    /// Changes nothing, but may raise an error for a value outside the span.
+    Check(Span),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rounding {
+    Down,
+    Up,
+    /// A tie may go either way.
+    Nearest,
+    TowardZero,
 }
 
 /// From the first to the last, both included.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span(pub Micros, pub Micros);
-
-/// An `interval`, whose parts are added in this order.
-#[derive(Clone, Copy)]
-pub struct Interval {
-    pub months: i128,
-    pub days: i128,
-    pub micros: Micros,
-}
-
-/// Beyond every date, and so the end of a span that has none.
-pub const FAR: Micros = 1 << 70;
-
-impl<Z: Copy> Step<Z> {
-    /// `date_trunc`, on an instant if there is a zone.
-    pub fn truncation(unit: Unit, zone: Option<Z>) -> Vec<Self> {
-        match (zone, unit.part_of_day()) {
-            (None, _) => vec![Self::Truncate(unit)],
-            // PostgreSQL keeps the offset for these, even if the clocks changed meanwhile.
-            (Some(_), Some(length)) => vec![Self::Lower(length)],
-            (Some(_), None) => Self::Truncate(unit).on_clock_of(zone),
-        }
-    }
-
-    /// `+ interval`, on an instant if there is a zone.
-    pub fn addition(Interval { months, days, micros }: Interval, zone: Option<Z>) -> Vec<Self> {
-        let parts = [
-            (months, Self::AddMonths(months), zone),
-            (days, Self::Add(days * DAY), zone),
-            (micros, Self::Add(micros), None),
-        ];
-        let given = parts.into_iter().filter(|&(amount, ..)| amount != 0);
-        given.flat_map(|(_, step, zone)| step.on_clock_of(zone)).collect()
-    }
-
-    pub fn on_clock_of(self, zone: Option<Z>) -> Vec<Self> {
-        zone.map_or(vec![self], |zone| vec![Self::ToLocal(zone), self, Self::FromLocal(zone)])
-    }
-}
 
 impl<Z> Step<Z> {
     /// Whether the steps turn an instant into a local time.
@@ -73,69 +62,69 @@ impl<Z> Step<Z> {
         matches!(last, Some(Self::ToLocal(_)))
     }
 
-    /// About how long a span is read to find the times that give one result.
-    pub fn window(steps: &[Self], is_irregular: impl Fn(&Z) -> bool) -> Micros {
-        let length = |unit: Unit| unit.around(0).1 - unit.around(0).0;
-        let widths = steps.iter().map(|step| match step {
-            Self::Truncate(unit) => length(*unit),
-            Self::Lower(micros) => *micros,
-            Self::Year => length(Unit::Year),
-            Self::ToLocal(zone) | Self::FromLocal(zone) if is_irregular(zone) => {
-                2 * zone::MAX_OFFSET
-            }
-            _ => SECOND,
-        });
-        widths.fold(SECOND, Micros::max)
-    }
-
-    /// The name and the argument by which a plan carries the step; `Err` holds a zone.
-    pub fn words(&self) -> (&'static str, Result<String, &Z>) {
-        match self {
-            Self::ToLocal(zone) => ("to local", Err(zone)),
-            Self::FromLocal(zone) => ("from local", Err(zone)),
-            Self::Truncate(unit) => ("truncate", Ok(Unit::NAMES[*unit as usize].1.into())),
-            Self::Lower(micros) => ("lower", Ok(micros.to_string())),
-            Self::Add(micros) => ("add", Ok(micros.to_string())),
-            Self::AddMonths(months) => ("add months", Ok(months.to_string())),
-            Self::Epoch => ("extract", Ok("epoch".into())),
-            Self::Year => ("extract", Ok("year".into())),
-        }
-    }
-
-    /// The inverse of `words`.
-    pub fn from_words(name: &[u8], argument: &[u8], zone: impl Fn(&[u8]) -> Z) -> Option<Self> {
-        let number = |limit: i128| {
-            str::from_utf8(argument).ok()?.parse().ok().filter(|n| (-limit..=limit).contains(n))
-        };
-        match (name, argument) {
-            (b"to local", _) => Some(Self::ToLocal(zone(argument))),
-            (b"from local", _) => Some(Self::FromLocal(zone(argument))),
-            (b"truncate", _) => {
-                let unit = Unit::NAMES.iter().find(|(_, name)| name.as_bytes() == argument)?;
-                Some(Self::Truncate(unit.0))
-            }
-            (b"lower", _) => number(DAY).map(Self::Lower),
-            (b"add", _) => number(FAR).map(Self::Add),
-            (b"add months", _) => number(1 << 32).map(Self::AddMonths),
-            (b"extract", b"epoch") => Some(Self::Epoch),
-            (b"extract", b"year") => Some(Self::Year),
-            _ => None,
-        }
+    /// Whether a later time gives a lower result.
+    pub fn reverse_the_order(steps: &[Self]) -> bool {
+        steps.iter().filter(|step| matches!(step, Self::Negate)).count() % 2 == 1
     }
 }
 
 impl<Z: Zone> Step<Z> {
+    /// About how many seconds of ids are read to find those that give one result.
+    pub fn window(steps: &[Self]) -> u32 {
+        let length = |unit: Unit| (unit.around(0).1 - unit.around(0).0) as f64;
+        let width = steps.iter().rfold(0.0, |width: f64, step| match step {
+            Self::Truncate(unit) => width.max(length(*unit)),
+            Self::Round(_, micros) | Self::Lower(micros) => width.max(*micros as f64),
+            Self::Multiply(factor) => width / factor,
+            Self::Year => (width / ONE as f64).max(1.0) * length(Unit::Year),
+            Self::ToLocal(zone) | Self::FromLocal(zone) if zone.offset(0).is_none() => {
+                width.max(2.0 * zone::MAX_OFFSET as f64)
+            }
+            _ => width,
+        });
+        ((width / SECOND as f64) as u32).max(1)
+    }
+
+    /// The last instant before, and the first after, those for which no step can raise an error. This
+    /// holds in any time zone, as a plan must.
+    pub fn raise_beyond(steps: &[Self]) -> (Instant, Instant) {
+        // Back to front, the span's first is a limit on all that is above it, and its last on all
+        // that is below. They are undone as the two ends of any span are.
+        let outside = steps.iter().rfold(Span(FAR, -FAR), |Span(above, below), step| match step {
+            Self::Check(Span(first, last)) => Span(above.min(last + 1), below.max(first - 1)),
+            Self::ToLocal(_) | Self::FromLocal(_) => {
+                Span(above - zone::MAX_OFFSET, below + zone::MAX_OFFSET)
+            }
+            _ => step.undo(Span(above, below)).clamped(),
+        });
+        let (above, below) = outside.instants();
+        (below, above)
+    }
+
     /// A span that holds every input whose result lies in the given one.
     fn undo(&self, Span(first, last): Span) -> Span {
-        match self {
-            Self::ToLocal(zone) => {
+        match *self {
+            Self::ToLocal(ref zone) => {
                 Span(zone::first_instant_from(first, zone), zone::last_instant_until(last, zone))
             }
-            Self::FromLocal(zone) => Span(
+            Self::FromLocal(ref zone) => Span(
                 first + zone::offsets_near(first, zone).0,
                 last + zone::offsets_near(last, zone).1,
             ),
             Self::Truncate(unit) => Span(unit.around(first - 1).1, unit.around(last).1 - 1),
+            Self::Round(rounding, unit) => {
+                let (first, last) =
+                    (first + (-first).rem_euclid(unit), last - last.rem_euclid(unit));
+                let [below, above] = match rounding {
+                    Rounding::Down => [0, unit - 1],
+                    Rounding::Up => [unit - 1, 0],
+                    Rounding::Nearest => [unit / 2; 2],
+                    Rounding::TowardZero => {
+                        [first <= 0, last >= 0].map(|b| Micros::from(b) * (unit - 1))
+                    }
+                };
+                Span(first - below, last + above)
+            }
             Self::Lower(length) => Span(first, last + length - 1),
             Self::Add(micros) => Span(first - micros, last - micros),
             Self::AddMonths(months) => {
@@ -149,36 +138,63 @@ impl<Z: Zone> Step<Z> {
                 };
                 Span(source(first).0, source(last).1)
             }
-            Self::Epoch => {
-                // The seconds may have a fraction, which a span of whole numbers leaves out.
-                let time = |seconds: i128| (seconds - i128::from(POSTGRES_EPOCH)) * SECOND;
-                Span(time(first - 1) + 1, time(last + 1) - 1)
+            Self::Negate => Span(-last, -first),
+            Self::Multiply(factor) => {
+                let divided = |value: Micros| (value as f64 / factor) as Micros;
+                let Span(first, last) = Span(divided(first - 1), divided(last + 1)).clamped();
+                Span(first - 1, last + 1).widened(1e-14)
             }
+            Self::Approximate(share) => Span(first, last).widened(share),
             Self::Year => {
+                // Far more years than any type holds, and few enough for the calendar's sums.
+                let year = |value: Micros| value.div_euclid(ONE).clamp(-1 << 32, 1 << 32);
+                let (first, last) = (year(first + ONE - 1), year(last));
                 // The year before 1 is called -1.
                 let start = |year: i128| start_of_month((year - 2000) * 12);
                 Span(start(first), start(last + 1 + i128::from(last < 0)) - 1)
             }
+            Self::Check(_) => Span(first, last),
         }
     }
 }
 
 impl Span {
-    /// The values above one that lies from `floor` to `ceiling`, or equal to it if `inclusive`.
-    pub fn above((floor, ceiling): (i128, i128), inclusive: bool) -> Self {
-        Self(if inclusive { ceiling } else { floor + 1 }, FAR)
+    /// Where a number lies, given the nearest `f64` and whether it is whole. NaN sorts above all.
+    pub fn around(nearest: f64, is_whole: bool) -> Self {
+        if is_whole && nearest.abs() < 2f64.powi(53) {
+            return Self(nearest as Micros * ONE, nearest as Micros * ONE);
+        }
+        let value = if nearest.is_nan() { FAR } else { (nearest * ONE as f64) as Micros };
+        let Self(first, last) = Self(value, value).clamped();
+        Self(first - 2, last + 2).widened(1e-15)
     }
 
-    pub fn below((floor, ceiling): (i128, i128), inclusive: bool) -> Self {
-        Self(-FAR, if inclusive { floor } else { ceiling - 1 })
+    /// The values that compare so with one that lies in this span.
+    pub fn compared(self, comparison: Comparison) -> Self {
+        let step = Micros::from(self.0 == self.1 && !comparison.is_inclusive());
+        Self(
+            if comparison.has_lower_limit() { self.0 + step } else { -FAR },
+            if comparison.has_upper_limit() { self.1 - step } else { FAR },
+        )
     }
 
     /// The first and the last instant that the steps can take into this span.
     pub fn before(self, steps: &[Step<impl Zone>]) -> (Instant, Instant) {
-        let near = |Self(first, last)| Self(first.clamp(-FAR, FAR), last.clamp(-FAR, FAR));
-        let Self(first, last) = steps.iter().rfold(near(self), |span, step| near(step.undo(span)));
+        steps.iter().rfold(self.clamped(), |span, step| step.undo(span).clamped()).instants()
+    }
+
+    fn widened(self, share: f64) -> Self {
+        let margin = |value: Micros| (value.abs() as f64 * share) as Micros;
+        Self(self.0 - margin(self.0), self.1 + margin(self.1))
+    }
+
+    fn clamped(self) -> Self {
+        Self(self.0.clamp(-FAR, FAR), self.1.clamp(-FAR, FAR))
+    }
+
+    fn instants(self) -> (Instant, Instant) {
         let instant = |time: Micros| Instant(time.clamp(i64::MIN.into(), i64::MAX.into()) as i64);
-        (instant(first), instant(last))
+        (instant(self.0), instant(self.1))
     }
 }
 

@@ -5,7 +5,7 @@
 //! such a `STORAGE`, and so would `pg_upgrade`. So ours wrap each function that looks one up.
 
 use crate::id::ObjectId;
-use crate::pg::fmgr::{self, Call};
+use crate::pg::fmgr::{Arg, Call};
 use pgrx::pg_sys::{self, AttrNumber, Datum, FunctionCallInfo};
 
 sql_functions! {
@@ -15,32 +15,32 @@ sql_functions! {
 
     fn objectid_brin_minmax_add_value(call: Call) -> Datum {
         // SAFETY: it is declared with the arguments of the function that it wraps.
-        unsafe { pg_sys::brin_minmax_add_value(with_base_type(call)) }
+        unsafe { pg!(brin_minmax_add_value(with_base_type(call))) }
     }
 
     fn objectid_brin_minmax_consistent(call: Call) -> Datum {
         // SAFETY: it is declared with the arguments of the function that it wraps.
-        unsafe { pg_sys::brin_minmax_consistent(with_base_type(call)) }
+        unsafe { pg!(brin_minmax_consistent(with_base_type(call))) }
     }
 
     fn objectid_brin_minmax_union(call: Call) -> Datum {
         // SAFETY: it is declared with the arguments of the function that it wraps.
-        unsafe { pg_sys::brin_minmax_union(with_base_type(call)) }
+        unsafe { pg!(brin_minmax_union(with_base_type(call))) }
     }
 
     fn objectid_brin_minmax_multi_add_value(call: Call) -> Datum {
         // SAFETY: it is declared with the arguments of the function that it wraps.
-        unsafe { pg_sys::brin_minmax_multi_add_value(with_base_type(call)) }
+        unsafe { pg!(brin_minmax_multi_add_value(with_base_type(call))) }
     }
 
     fn objectid_brin_minmax_multi_consistent(call: Call) -> Datum {
         // SAFETY: it is declared with the arguments of the function that it wraps.
-        unsafe { pg_sys::brin_minmax_multi_consistent(with_base_type(call)) }
+        unsafe { pg!(brin_minmax_multi_consistent(with_base_type(call))) }
     }
 
     fn objectid_brin_minmax_multi_union(call: Call) -> Datum {
         // SAFETY: it is declared with the arguments of the function that it wraps.
-        unsafe { pg_sys::brin_minmax_multi_union(with_base_type(call)) }
+        unsafe { pg!(brin_minmax_multi_union(with_base_type(call))) }
     }
 }
 
@@ -59,16 +59,15 @@ struct BrinDesc {
 unsafe fn with_base_type(call: Call) -> FunctionCallInfo {
     // SAFETY: as the caller promises. `BrinValues` starts with its column's number.
     unsafe {
-        let brin = &mut *fmgr::argument::<Datum>(call.info(), 0).cast_mut_ptr::<BrinDesc>();
-        let column = *fmgr::argument::<Datum>(call.info(), 1).cast_mut_ptr::<AttrNumber>();
+        let brin = &mut *Datum::read(call.info(), 0).cast_mut_ptr::<BrinDesc>();
+        let column = *Datum::read(call.info(), 1).cast_mut_ptr::<AttrNumber>();
         let base_type = *(*brin.bd_index).rd_opcintype.add(column as usize - 1);
-        if pg_sys::SPI_gettypeid(brin.bd_tupdesc, column.into()) != base_type {
+        if pg!(SPI_gettypeid(brin.bd_tupdesc, column.into())) != base_type {
             // The original is the relation cache's. The copy lives as long as the `BrinDesc`.
-            let caller_context = pg_sys::CurrentMemoryContext;
-            pg_sys::CurrentMemoryContext = brin.bd_context;
-            let copy = pg_sys::CreateTupleDescCopy(brin.bd_tupdesc);
-            pg_sys::CurrentMemoryContext = caller_context;
-            pg_sys::TupleDescInitEntry(copy, column, std::ptr::null(), base_type, -1, 0);
+            let caller_context = pg_sys::MemoryContextSwitchTo(brin.bd_context);
+            let copy = pg!(CreateTupleDescCopy(brin.bd_tupdesc));
+            pg_sys::MemoryContextSwitchTo(caller_context);
+            pg!(TupleDescInitEntry(copy, column, core::ptr::null(), base_type, -1, 0));
             // `brin_free_desc` asserts that somebody holds it.
             (*copy).tdrefcount = 1;
             brin.bd_tupdesc = copy;

@@ -1,239 +1,313 @@
 //! Writes the bounds that follow from a condition as expressions.
 //!
-//! `T >= x` gives `id >= objectid_lower_bound(x, true)`. A limit that no id meets is NULL, so the
-//! bound is NULL where the condition is false. Both reject the row only because the search for
-//! conditions descends through nothing but AND and OR.
+//! ```text
+//! T >= $1              id >= objectid_lower_bound($1, true)
+//! T = 'a' OR n = 1     (id >= '67ce…00' AND id <= '67ce…ff') OR n = 1
+//! ```
+//!
+//! A limit that no id meets is NULL, so the bound is NULL where the condition is false. Both reject
+//! the row only because the search for conditions descends through nothing but AND and OR.
 
-use super::recognise::{IdColumn, OfId, Recogniser};
-use super::server::{Extension, List, Node, Relation, Shape};
-use super::{helpers, lists, statistics};
-use crate::decide::bounds::{Bound, Decision, Fit, Helper, Side, Value, decide};
-use crate::decide::condition::{Operand, Test};
-use crate::id::ObjectId;
+use super::clauses::{self, Call, IdColumn, OfId};
+use super::map::Map;
+use super::nodes::{Expr, List, Rel, Shape};
+use super::{lists, statistics};
+use crate::decide::bounds::{Arm, Fit, Limit, Side, decide};
+use crate::decide::condition::{Subject, Test};
 use crate::id::range::Comparison;
 use crate::id::time::Instant;
-use std::collections::{HashMap, HashSet};
-use std::iter::{once, repeat};
+use crate::pg::bounds::steps::Step;
+use crate::pg::bounds::{OPERATORS, Value};
+use crate::pg::memory::PgVec;
 
 pub struct Deriver<'p> {
-    pub recogniser: Recogniser<'p>,
-    /// Every bound made so far.
-    bounds: HashSet<Node<'p>>,
-    /// The selectivities of the bounds and written conditions that the planner would misjudge.
-    shares: HashMap<Node<'p>, f64>,
-    /// The conditions, and the parts of ORs, that gave no bound.
-    others: Vec<Node<'p>>,
-    /// For a bound around the times of a list that is not known yet, that list.
-    pub unknown_lists: HashMap<Node<'p>, Node<'p>>,
+    rel: Rel<'p>,
     is_estimating: bool,
+    /// Every bound made so far.
+    bounds: Map<Expr<'p>, ()>,
+    /// Of the bounds and written conditions that the planner would misjudge.
+    selectivities: Map<Expr<'p>, f64>,
+    /// The conditions, and the parts of ORs, that gave no bound.
+    others: PgVec<Expr<'p>>,
 }
 
 /// ANDed conditions that every row meets which meets the written one.
 pub struct Derived<'p> {
-    pub conditions: Vec<Node<'p>>,
+    pub clauses: List<Expr<'p>>,
     pub fit: Fit,
-    /// Whether the plan can only guess how wide the bounds are.
-    pub is_guess: bool,
+    /// Whether the plan cannot know how wide the bounds are.
+    pub is_non_constant: bool,
+}
+
+/// The bounds of all the conditions that give some. This makes no estimate, and so can be used before
+/// the planner has registered the table.
+pub fn for_pruning<'p>(
+    rel: Rel<'p>,
+    written: impl Iterator<Item = Expr<'p>>,
+) -> impl Iterator<Item = Expr<'p>> {
+    let mut deriver = Deriver { is_estimating: false, ..Deriver::new(rel) };
+    written.filter_map(move |one| deriver.derive(one)).flat_map(|derived| derived.clauses.iter())
 }
 
 impl<'p> Deriver<'p> {
-    pub fn new(table: Relation<'p>) -> Self {
-        Self { is_estimating: true, ..Self::for_pruning(table) }
+    pub fn new(rel: Rel<'p>) -> Self {
+        Self {
+            rel,
+            is_estimating: true,
+            bounds: Map::new(),
+            selectivities: Map::new(),
+            others: PgVec::new(),
+        }
     }
 
-    /// Makes no estimate, and so can be used before the planner has registered the table.
-    pub fn for_pruning(table: Relation<'p>) -> Self {
-        let (bounds, shares, others, unknown_lists) = Default::default();
-        let recogniser = Recogniser(table);
-        Self { recogniser, bounds, shares, others, unknown_lists, is_estimating: false }
+    pub fn is_bound(&self, clause: Expr<'p>) -> bool {
+        self.bounds.get(clause).is_some()
+    }
+
+    pub fn selectivity(&self, clause: Expr<'p>) -> Option<f64> {
+        self.selectivities.get(clause)
     }
 
     /// Whether these bounds may help to prove any of the other conditions that have been seen, or a
     /// part of one, beyond that an id is not NULL.
-    pub fn may_prove_another(&self, bounds: List<'p>) -> bool {
-        let is_id = |node| self.recogniser.id_column(node).is_some();
-        let mut others = Vec::new();
-        for &other in &self.others {
-            match other.shape() {
-                Shape::IsNull(column, false) if is_id(column) => {}
-                // `NOT IN` is proved item by item, and a bound need prove only one.
-                Shape::AllOf(left) if is_id(left) => return true,
-                _ => others.push(other),
-            }
-        }
-        !others.is_empty() && List::of(&[Node::or(&others)]).follows_from(bounds)
-    }
-
-    pub fn is_bound(&self, condition: Node<'p>) -> bool {
-        self.bounds.contains(&condition)
-    }
-
-    pub fn selectivity(&self, condition: Node<'p>) -> Option<f64> {
-        self.shares.get(&condition).copied()
-    }
-
-    /// Only the conditions, of all that give some.
-    pub fn derive_all(&mut self, written: impl Iterator<Item = Node<'p>>) -> Vec<Node<'p>> {
-        written
-            .filter_map(|one| self.derive(one.clause()))
-            .flat_map(|found| found.conditions)
-            .collect()
+    pub fn may_prove_another(&self, bounds: List<Expr<'p>>) -> bool {
+        let is_id = |expr| clauses::id_column(self.rel, expr).is_some();
+        // `NOT IN` is proved item by item, and a bound need prove only one.
+        let is_not_in =
+            |other: &Expr<'p>| matches!(other.shape(), Shape::All { left, .. } if is_id(left));
+        let is_not_null = |other: &Expr<'p>| matches!(other.shape(), Shape::NullTest { arg, is_null: false } if is_id(arg));
+        let others: List<_> =
+            self.others.iter().copied().filter(|other| !is_not_null(other)).collect();
+        self.others.iter().any(is_not_in)
+            || (!others.is_empty() && List::of(&[Expr::or(others)]).is_implied_by(bounds))
     }
 
     /// `None` if nothing follows for an id.
-    pub fn derive(&mut self, written: Node<'p>) -> Option<Derived<'p>> {
+    pub fn derive(&mut self, written: Expr<'p>) -> Option<Derived<'p>> {
         let Shape::Or(arms) = written.shape() else {
-            let derived = self.comparison(written);
+            let derived = self.derive_one(written);
             self.others.extend(derived.is_none().then_some(written));
             return derived;
         };
-        let (mut fit, mut is_guess) = (None, false);
+        let (mut fit, mut is_non_constant) = (None, false);
         let mut derive_part = |part| match self.derive(part) {
             Some(derived) => {
-                fit = fit.max(Some(derived.fit));
-                is_guess |= derived.is_guess;
-                derived.conditions
+                (fit, is_non_constant) =
+                    (fit.max(Some(derived.fit)), is_non_constant | derived.is_non_constant);
+                derived.clauses
             }
-            None => vec![part],
+            None => List::of(&[part]),
         };
-        let arm = |arm: Node<'p>| match arm.shape() {
-            Shape::And(parts) => parts.iter().flat_map(&mut derive_part).collect(),
+        let arm = |arm: Expr<'p>| match arm.shape() {
+            Shape::And(parts) => parts.iter().flat_map(|part| derive_part(part).iter()).collect(),
             _ => derive_part(arm),
         };
-        let arms: Vec<_> = arms.iter().map(arm).collect();
-        fit.map(|fit| Derived { conditions: vec![any_of(&arms)], fit, is_guess })
+        let arms: PgVec<_> = arms.iter().map(arm).collect();
+        fit.map(|fit| Derived { clauses: any_of(&arms), fit, is_non_constant })
     }
 
-    fn comparison(&mut self, written: Node<'p>) -> Option<Derived<'p>> {
-        let (of_id, test) = self.recogniser.condition(written)?;
-        let table = self.recogniser.0;
-        let Decision { arms, fit } = decide(&of_id.subject, &test, || lists::room(table))?;
-        let arm = |arm: &Vec<_>| arm.iter().map(|bound| self.bound(of_id.column, bound)).collect();
-        let mut arms: Vec<Vec<Node>> = arms.iter().map(arm).collect::<Option<_>>()?;
-        self.bounds.extend(arms.iter().flatten());
-        let is_guess = self.is_estimating && self.estimate(written, &of_id, &test, &arms, fit);
-        let conditions = if arms.len() == 1 { arms.remove(0) } else { vec![any_of(&arms)] };
-        Some(Derived { conditions, fit, is_guess })
+    fn derive_one(&mut self, written: Expr<'p>) -> Option<Derived<'p>> {
+        let (rel, (of_id, test)) = (self.rel, clauses::condition(self.rel, written)?);
+        let (times, elements);
+        let test = match test {
+            Test::AnyOf(array) if of_id.subject != Subject::Text => {
+                times = (of_id.subject == Subject::Time)
+                    .then(|| lists::times_in(rel, of_id.column, array))
+                    .flatten();
+                if let Some(times) = &times {
+                    Test::Among { times, scans: lists::useful_scans(rel) }
+                } else {
+                    elements = array.elements(lists::scans(rel))?;
+                    Test::In(&elements)
+                }
+            }
+            _ => test,
+        };
+        let (mut arms, mut is_whole) = (PgVec::new(), true);
+        let fit = decide(of_id.subject, test, |arm| match write_arm(rel, &of_id, arm) {
+            Some(bounds) => arms.push(bounds),
+            None => is_whole = false,
+        })
+        .filter(|_| is_whole)?;
+        let is_non_constant =
+            self.is_estimating && self.estimate(written, &of_id, test, &arms, fit);
+        Some(Derived {
+            clauses: if let [only] = arms[..] { only } else { any_of(&arms) },
+            fit,
+            is_non_constant,
+        })
     }
 
-    /// For a list with several arms, the bounds of one range around them all.
-    pub fn hull(&self, written: Node<'p>) -> Option<Vec<Node<'p>>> {
-        matches!(written.shape(), Shape::AnyOf { .. }).then_some(())?;
-        let (of_id, test) = self.recogniser.condition(written)?;
-        let decision = decide(&of_id.subject, &test, || lists::room(self.recogniser.0))?;
-        (decision.arms.len() > 1).then_some(())?;
-        decision.hull().iter().map(|bound| self.bound(of_id.column, bound)).collect()
-    }
-
-    /// Notes the shares that the planner would misjudge. Returns whether the bounds are a guess.
+    /// Notes the bounds, and the selectivities that the planner would misjudge. Returns whether the plan
+    /// cannot know how wide the bounds are.
     fn estimate(
         &mut self,
-        written: Node<'p>,
+        written: Expr<'p>,
         of_id: &OfId<'p>,
-        test: &Test<Node<'p>>,
-        arms: &[Vec<Node<'p>>],
+        test: Test<Expr<'p>>,
+        arms: &[List<Expr<'p>>],
         fit: Fit,
     ) -> bool {
-        let table = self.recogniser.0;
-        let is_unknown = |value| !table.planner.estimate(value).is_constant();
-        match *test {
+        let rel = self.rel;
+        let is_unknown = |bound: Expr<'p>| {
+            bound
+                .call()
+                .and_then(|(_, args)| args.get(1))
+                .is_some_and(Expr::is_unknown_to_estimates)
+        };
+        let all = || arms.iter().flat_map(|arm| arm.iter());
+        all().for_each(|bound| self.bounds.insert(bound, ()));
+        let operands = match &test {
+            Test::Compare(Comparison::Equal, operand) | Test::AnyOf(operand) => {
+                core::slice::from_ref(operand)
+            }
+            Test::In(elements) => elements,
+            _ => &[],
+        };
+        if operands.iter().any(|operand| operand.is_unknown_to_estimates()) {
+            // Two unknown limits look like any range, whatever an equality really selects.
+            let window = (!of_id.steps.is_empty()).then(|| Step::window(&of_id.steps));
+            let one = (window.and_then(|seconds| {
+                statistics::selectivity_of_seconds(rel, of_id.column, seconds)
+            }))
+            .unwrap_or_else(|| rel.clause_selectivity(written.into()) / operands.len() as f64);
+            for (position, bound) in
+                arms[..operands.len()].iter().flat_map(|arm| arm.iter().enumerate())
+            {
+                self.selectivities.insert(bound, if position == 0 { one } else { 1.0 });
+            }
+            return false;
+        }
+        match test {
             // The planner would count every time of the list in every partition.
-            Test::Among(ref times) if fit == Fit::Loose => {
-                let one = statistics::share_of_seconds(table, of_id.column, 1);
-                self.shares.extend(one.map(|one| (written, (one * times.count() as f64).min(1.0))));
+            Test::Among { times, .. } if fit == Fit::Loose => {
+                if let Some(one) = statistics::selectivity_of_seconds(rel, of_id.column, 1) {
+                    self.selectivities.insert(written, (one * times.len() as f64).min(1.0));
+                }
                 false
             }
-            // Two unknown limits look like any range, whatever an equality really selects.
-            Test::Compare(Comparison::Equal, Operand(value, _))
-            | Test::AnyOf { array: Operand(value, _), .. }
-                if is_unknown(value) =>
-            {
-                let share = statistics::share_of_one_result(table, of_id)
-                    .unwrap_or_else(|| table.selectivity(written) / arms.len() as f64);
-                for arm in arms {
-                    self.shares.extend(arm.iter().copied().zip(once(share).chain(repeat(1.0))));
-                }
-                if fit == Fit::Loose {
-                    self.unknown_lists.extend(arms.iter().flatten().map(|&bound| (bound, value)));
-                }
-                fit == Fit::Loose
-            }
-            Test::Compare(..) | Test::Row { .. } if of_id.subject.is_bare() => false,
-            Test::Compare(..) | Test::Row { .. } | Test::Within(_) => {
-                let limit = |bound: &Node<'p>| bound.call()?.1.get(1);
-                arms.iter().flatten().filter_map(limit).any(is_unknown)
-            }
+            // These are guessed at as they are on a column.
+            Test::Compare(..) | Test::Row { .. } if of_id.subject == Subject::Time => false,
+            Test::Compare(..) | Test::Row { .. } | Test::Within(_) => all().any(is_unknown),
             _ => false,
         }
     }
 
-    fn bound(&self, column: IdColumn<'p>, bound: &Bound<Node<'p>>) -> Option<Node<'p>> {
-        let (IdColumn { id, extension }, planner) = (column, self.recogniser.0.planner);
-        Some(match bound {
-            Bound::Compare(comparison, limit) => {
-                let limit = match known_limit(limit) {
-                    Some(known) => extension.constant(known),
-                    None => planner.fold(self.value(extension, limit)?),
+    /// The bounds of one range that holds all the arms of a derived OR, on each side where they all
+    /// have one. `LEAST` and `GREATEST` pass over a NULL, which is the limit of an arm that no id meets.
+    pub fn hull(&self, derived: Expr<'p>) -> impl Iterator<Item = Expr<'p>> {
+        [Side::Lower, Side::Upper].into_iter().filter_map(move |side| {
+            let Shape::Or(arms) = derived.shape() else { return None };
+            let mut found: Option<IdColumn> = None;
+            let mut limit = |bound: Expr<'p>| {
+                let Shape::OpExpr { operator, args, .. } =
+                    self.is_bound(bound).then(|| bound.shape())?
+                else {
+                    return None;
                 };
-                Node::operator(extension.operator(*comparison)?, id.copy(), limit)
-            }
-            Bound::AnyOf(texts) => {
-                let ids =
-                    self.operand(*texts)?.map_texts(helpers::find(&extension, Helper::Parse)?);
-                Node::any_of(extension.operator(Comparison::Equal)?, id.copy(), planner.fold(ids))
-            }
-            Bound::IsNull(is_null) => id.copy().null_test(*is_null),
+                let (id, limit) = args.pair()?;
+                let column = *found.get_or_insert(clauses::id_column(self.rel, id)?);
+                (id.var() == column.id.var()
+                    && column.extension.comparison(operator)? == side.comparison())
+                .then_some(limit)
+            };
+            let of_arm = |arm: Expr<'p>| match arm.shape() {
+                Shape::And(parts) => parts.iter().find_map(&mut limit),
+                _ => None,
+            };
+            let outermost =
+                Expr::min_max(arms.iter().map(of_arm).collect::<Option<_>>()?, side == Side::Upper);
+            compare(found?, side.comparison(), self.rel.root().eval_const_expressions(outermost))
         })
     }
-
-    fn value(&self, extension: Extension<'p>, value: &Value<Node<'p>>) -> Option<Node<'p>> {
-        let planner = self.recogniser.0.planner;
-        let all = |values: &[_]| {
-            values.iter().map(|one| self.value(extension, one)).collect::<Option<Vec<_>>>()
-        };
-        Some(match value {
-            Value::Written(operand) => self.operand(*operand)?,
-            Value::Id(id) => extension.constant(*id),
-            Value::Boolean(flag) => planner.boolean(*flag),
-            Value::Integer(number) => planner.integer(*number),
-            Value::Steps(steps) => {
-                let mut words = Vec::new();
-                for (name, argument) in steps.iter().map(|step| step.words()) {
-                    let argument = match argument {
-                        Ok(text) => planner.text(&text),
-                        Err(Some(zone)) => self.operand(*zone)?,
-                        Err(None) => planner.text(""),
-                    };
-                    words.extend([planner.text(name), argument]);
-                }
-                planner.text_array(&words)
-            }
-            Value::Call(helper, arguments) => {
-                Node::call_of(helpers::find(&extension, *helper)?, &all(arguments)?)
-            }
-            Value::Least(values) | Value::Greatest(values) => {
-                let values = all(values)?;
-                let (first, others) = values.split_first()?;
-                first.extreme(others, matches!(value, Value::Greatest(_)))
-            }
-        })
-    }
-
-    /// Not copied, because every limit is folded, and folding copies.
-    fn operand(&self, written: Node<'p>) -> Option<Node<'p>> {
-        self.recogniser.is_operand(written).then_some(written)
-    }
-}
-
-/// The usual limit, for a constant `timestamptz`, without the cost of having the server compute it.
-fn known_limit(limit: &Value<Node>) -> Option<Option<ObjectId>> {
-    let Value::Call(Helper::Time(side, _), arguments) = limit else { return None };
-    let [Value::Written(time), Value::Boolean(inclusive)] = arguments[..] else { return None };
-    let bound = if *side == Side::Lower { Instant::lower_bound } else { Instant::upper_bound };
-    Some(bound(time.constant_instant()?, inclusive))
 }
 
 /// Even an arm of one condition is an AND, which keeps PostgreSQL 18 from merging arms into a list.
-fn any_of<'p>(arms: &[Vec<Node<'p>>]) -> Node<'p> {
-    Node::or(&arms.iter().map(|arm| Node::and(arm)).collect::<Vec<_>>())
+fn any_of<'p>(arms: &[List<Expr<'p>>]) -> List<Expr<'p>> {
+    List::of(&[Expr::or(arms.iter().map(|&arm| Expr::and(arm)).collect())])
+}
+
+fn compare<'p>(
+    IdColumn { id, extension }: IdColumn<'p>,
+    comparison: Comparison,
+    limit: Expr<'p>,
+) -> Option<Expr<'p>> {
+    Some(Expr::op(extension.operator(comparison)?, id.copy(), limit))
+}
+
+/// `None` if a function that it needs is missing. The operands are not copied, because each limit goes
+/// through `eval_const_expressions`, which copies.
+fn write_arm<'p>(rel: Rel<'p>, of_id: &OfId<'p>, arm: Arm<Expr<'p>>) -> Option<List<Expr<'p>>> {
+    let (column @ IdColumn { id, extension }, root) = (of_id.column, rel.root());
+    let folded =
+        |limit: Expr<'p>| if limit.is_const() { limit } else { root.eval_const_expressions(limit) };
+    let bound = match arm {
+        Arm::Range(limits) => {
+            let sides = [Side::Lower, Side::Upper].into_iter().zip(limits);
+            let bound = |(side, limit): (Side, _)| {
+                compare(column, side.comparison(), folded(write_limit(of_id, side, limit)?))
+            };
+            return sides.filter_map(|(side, limit)| Some((side, limit?))).map(bound).collect();
+        }
+        Arm::Parsed(text) => compare(
+            column,
+            Comparison::Equal,
+            folded(Expr::func(extension.try_parse()?, List::of(&[text]))),
+        )?,
+        Arm::AnyParsed(texts) => Expr::op_any(
+            extension.operator(Comparison::Equal)?,
+            id.copy(),
+            folded(texts.map_texts(extension.try_parse()?)?),
+        ),
+        Arm::IsNull(is_null) => id.copy().null_test(is_null),
+    };
+    Some(List::of(&[bound]))
+}
+
+fn write_limit<'p>(of_id: &OfId<'p>, side: Side, limit: Limit<Expr<'p>>) -> Option<Expr<'p>> {
+    let extension = of_id.column.extension;
+    let of_time = |time: Expr<'p>, inclusive| match (time.const_value(), side) {
+        // The usual limit, without the cost of having the server compute it.
+        (Some(Value::Timestamptz(time)), Side::Lower) => {
+            Some(extension.constant(Instant(time).lower_bound(inclusive)))
+        }
+        (Some(Value::Timestamptz(time)), Side::Upper) => {
+            Some(extension.constant(Instant(time).upper_bound(inclusive)))
+        }
+        _ => Some(Expr::func(
+            extension.bound(side, time.expr_type())?,
+            List::of(&[time, Expr::boolean(inclusive)]),
+        )),
+    };
+    Some(match limit {
+        Limit::Id(id) => extension.constant(id),
+        Limit::Compared(comparison, time) if of_id.subject == Subject::Time => {
+            of_time(time, comparison.is_inclusive())?
+        }
+        Limit::Compared(comparison, operand) => {
+            let (_, operator) = OPERATORS.into_iter().find(|&(known, _)| known == comparison)?;
+            let own =
+                [Expr::text(operator), Expr::boolean(of_id.has_only_constant_args()), operand];
+            let call = |call: &Call<'p>| {
+                let args = call.args().map(|arg| arg.unwrap_or_else(Expr::void));
+                [Expr::regprocedure(call.function)]
+                    .into_iter()
+                    .chain(args)
+                    .collect::<List<_>>()
+                    .iter()
+            };
+            Expr::func(
+                extension.step_bound(side)?,
+                own.into_iter().chain(of_id.calls.iter().flat_map(call)).collect(),
+            )
+        }
+        Limit::Row { operand, id } => {
+            let is_lower = side == Side::Lower;
+            let in_its_second = Expr::min_max(List::of(&[of_time(operand, true)?, id]), is_lower);
+            Expr::min_max(List::of(&[of_time(operand, false)?, in_its_second]), !is_lower)
+        }
+        Limit::Within(range) => {
+            Expr::func(extension.bound(side, range.expr_type())?, List::of(&[range]))
+        }
+    })
 }

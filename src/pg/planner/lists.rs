@@ -1,37 +1,46 @@
 //! What keeps a list of times from costing more than it saves.
 
-use super::derive::Deriver;
-use super::recognise::{IdColumn, Recogniser};
-use super::server::{Node, Relation, Shape};
-use crate::decide::list::Room;
+use super::clauses::{self, IdColumn};
+use super::nodes::{Expr, Rel, Shape};
+use crate::decide::list;
 use crate::id::range::IdRange;
+use crate::id::time::Instant;
+use crate::pg::memory::PgVec;
 
-pub fn room(table: Relation) -> Room {
-    // Without an index, no scan would save anything.
-    let to_beat = |cost| if Recogniser(table).has_id_index() { cost } else { 0.0 };
-    Room::new(table.fellow_members(), table.cost().map(to_beat))
+/// How many index scans the table may have for one list.
+pub fn scans(rel: Rel) -> usize {
+    let top = |member: Rel| member.ancestors().last().map(Rel::relid);
+    let own = top(rel);
+    list::scans_for(
+        Rel::all(rel.root()).take_while(|_| own.is_some()).filter(|&other| top(other) == own),
+    )
 }
 
-/// The ranges of an unknown list are costed as ten single times, though they may hold most rows. A
-/// generic plan that searches for them would so look cheaper than any plan for the real list.
-pub fn prefer_known<'p>(table: Relation<'p>, Deriver { unknown_lists, .. }: &Deriver<'p>) {
-    if unknown_lists.is_empty() {
-        return;
-    }
-    let searched = table.searches().flat_map(|search| search.conditions());
-    for &list in searched.filter_map(|bound| unknown_lists.get(&bound)) {
-        table.planner.prefer_to_know(list);
-    }
+/// No more than could beat the plan that it has. Without an index, none would.
+pub fn useful_scans(rel: Rel) -> usize {
+    let to_beat = |cost| list::scans_to_beat(if clauses::has_id_index(rel) { cost } else { 0.0 });
+    rel.cheapest_total_cost()
+        .filter(|_| rel.is_scanned())
+        .map_or(usize::MAX, to_beat)
+        .min(scans(rel))
 }
 
-/// The ids that a partition can hold. It need plan no scan for the times of the others.
-pub fn ids_in<'p>(table: Relation<'p>, IdColumn { id, extension }: IdColumn<'p>) -> IdRange {
-    let limit = |condition: Node<'p>| {
-        let Shape::Operator { operator, operands, .. } = condition.shape() else { return None };
-        let (key, limit) = operands.pair()?;
-        let comparison = extension.comparison(operator).filter(|_| key.column() == id.column())?;
-        IdRange::matching(comparison, limit.constant_id()??)
+/// The times in a constant array that the table can hold. A partition plans no scan for the others.
+pub fn times_in<'p>(
+    rel: Rel<'p>,
+    IdColumn { id, extension }: IdColumn<'p>,
+    array: Expr<'p>,
+) -> Option<PgVec<Instant>> {
+    array.is_const().then_some(())?;
+    let limit = |condition: Expr<'p>| {
+        let Shape::OpExpr { operator, args, .. } = condition.shape() else { return None };
+        let (key, limit) = args.pair()?;
+        let comparison = extension.comparison(operator).filter(|_| key.var() == id.var())?;
+        IdRange::matching(comparison, limit.const_id()??)
     };
-    let limits = table.partition_conditions().iter().filter_map(limit);
-    limits.fold(IdRange::ALL, |ids, limit| ids.intersection(limit).unwrap_or(ids))
+    let limits = rel.partition_qual().iter().filter_map(limit);
+    let ids = limits.fold(IdRange::ALL, |ids, limit| ids.intersection(limit).unwrap_or(ids));
+    array.const_times(|time| {
+        (Instant::of(&ids.lower).0..=Instant::of(&ids.upper).0).contains(&time.0)
+    })
 }

@@ -1,93 +1,91 @@
 //! Gives an id's time and text the statistics that a column would have, from those of the id.
 
-use super::recognise::{IdColumn, OfId, Recogniser};
-use super::server::zone::ServerZone;
-use super::server::{Node, Relation, StandIn, Summary, Variable};
-use crate::decide::calendar::SECOND;
-use crate::decide::condition::Subject;
-use crate::decide::step::Step;
-use crate::id::ObjectId;
-use crate::id::seconds::Seconds;
+use super::clauses::{self, IdColumn};
+use super::nodes::{Expr, List, OpenedRel, Rel, RestrictInfo, Shape, Statistics, VariableStatData};
+use crate::decide::distribution::Distribution;
+use crate::decide::seconds;
 use crate::id::time::{Instant, first_id_of};
-use crate::pg::fields::objectid_timestamp;
+use crate::pg::memory::PgVec;
+use core::iter::empty;
 
-/// `None` if the table has no column of ids.
-pub fn add_stand_in(table: Relation) -> Option<StandIn> {
-    let recogniser = Recogniser(table);
-    let mut expressions = Vec::new();
-    for column in table.columns_of_length(ObjectId::LEN) {
-        if let Some(IdColumn { id, extension }) = recogniser.id_column(column) {
-            let time = extension.function(
-                c"objectid_timestamp",
-                &[extension.id_type()],
-                objectid_timestamp,
+/// Does nothing if the table has no column of ids.
+pub fn add_hypothetical_index(opened: OpenedRel) {
+    let mut exprs = PgVec::new();
+    for column in opened.columns_like_ids().iter() {
+        if let Some(IdColumn { id, extension }) = clauses::id_column(opened.rel(), column) {
+            exprs.extend(
+                extension.timestamp().map(|function| Expr::func(function, List::of(&[id]))),
             );
-            expressions.extend(time.map(|function| Node::call_of(function, &[id])));
-            expressions.push(column.cast_to_text());
+            exprs.push(column.cast_to_text());
         }
     }
-    (!expressions.is_empty()).then(|| table.add_stand_in(&expressions))
+    if !exprs.is_empty() {
+        opened.add_hypothetical_index(&exprs);
+    }
 }
 
 /// `objectid_timestamp(column)`, for a column of ids.
-pub fn time_of<'p>(table: Relation<'p>, column: Node<'p>) -> Option<Node<'p>> {
-    let column = column.column()?;
-    let is_its_time = |time: &Node| argument(*time).is_some_and(|id| id.column() == Some(column));
-    table.stand_in()?.expressions().iter().find(is_its_time)
+pub fn time_of<'p>(rel: Rel<'p>, column: Expr<'p>) -> Option<Expr<'p>> {
+    let column = column.var()?;
+    rel.hypothetical_exprs().find(|&time| argument(time).and_then(Expr::var) == Some(column))
 }
 
-/// The first estimate of a table's rows is soon replaced by that of the bounds. Only the costs of
-/// a join can depend on it meanwhile, so other queries are spared the work.
-pub fn are_needed(table: Relation) -> bool {
-    table.has_rows() || table.planner.has_joins() || !table.is_scanned()
+/// The first estimate of a table's rows is soon replaced by that of the bounds. Only the costs of a
+/// join can depend on it meanwhile, so other queries are spared the work. A list that is not known
+/// yet gets no bounds.
+pub fn are_needed(rel: Rel) -> bool {
+    let is_unknown_list = |info: RestrictInfo| matches!(info.clause().shape(), Shape::Any { array, .. } if !array.is_const());
+    rel.rows() > 0.0
+        || rel.root().has_joins()
+        || !rel.is_scanned()
+        || rel.baserestrictinfo().iter().any(is_unknown_list)
 }
 
-pub fn summarize<'p>(table: Relation<'p>, expression: Node<'p>) -> Option<Summary> {
-    if table.expressions_with_statistics().any(|known| known.equals(expression)) {
+pub fn of_expr<'p>(rel: Rel<'p>, expr: Expr<'p>) -> Option<Statistics> {
+    if rel.exprs_with_statistics().any(|known| known.equal(expr)) {
         return None;
     }
-    let mut column =
-        Variable::examine(table.planner, argument(expression).or(expression.printed())?, 0);
-    let ids = column.distribution(&[])?;
-    let (null_fraction, is_readable) = (ids.null_fraction, column.is_readable());
-    let summary = Summary { null_fraction, is_readable, ..Default::default() };
-    if expression.printed().is_some() {
-        return Some(Summary { distinct: ids.distinct, ..summary });
-    }
-    let Seconds { distinct, common, histogram } = Seconds::of(&ids);
-    let instant = |seconds| Instant::of(&first_id_of(seconds));
-    Some(Summary {
-        distinct,
-        common: common.into_iter().map(|(seconds, share)| (instant(seconds), share)).collect(),
-        histogram: histogram.into_iter().map(instant).collect(),
-        ..summary
+    VariableStatData::examine(rel.root(), argument(expr).or(expr.printed())?, 0, |column| {
+        let acl_ok = column.acl_ok();
+        column.with_distribution(empty(), |ids| {
+            let (ids, of_text) = (ids?, Statistics::default());
+            let of_text = Statistics {
+                null_fraction: ids.null_fraction,
+                distinct: ids.distinct,
+                acl_ok,
+                ..of_text
+            };
+            Some(if expr.printed().is_some() { of_text } else { of_time(ids, of_text) })
+        })
     })
 }
 
-/// The share of rows to which a chain of steps gives one and the same result. `None` if there are
-/// no steps, or no statistics.
-pub fn share_of_one_result<'p>(table: Relation<'p>, of_id: &OfId<'p>) -> Option<f64> {
-    let Subject::Time(steps) = &of_id.subject else { return None };
-    (!steps.is_empty()).then_some(())?;
-    let is_irregular = |name: &Option<Node>| {
-        matches!(
-            name.and_then(Node::constant_text).and_then(ServerZone::named),
-            Some(ServerZone::Irregular)
-        )
-    };
-    let seconds = Step::window(steps, is_irregular) / SECOND;
-    share_of_seconds(table, of_id.column, seconds.try_into().ok()?)
+fn of_time(ids: &Distribution, of_text: Statistics) -> Statistics {
+    let instant = |seconds| Instant::of(&first_id_of(seconds));
+    let mut common: PgVec<_> =
+        seconds::common(ids).map(|(time, share)| (instant(time), share)).collect();
+    common.sort_unstable_by_key(|(time, _)| time.0);
+    common.dedup_by(|last, next| {
+        last.1 += if last.0 == next.0 { next.1 } else { 0.0 };
+        last.0 == next.0
+    });
+    common.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.0.cmp(&b.0.0)));
+    let distinct = (seconds::rare(ids) + common.len() as f64).max(1.0);
+    Statistics {
+        distinct,
+        common,
+        histogram: seconds::histogram(ids).map(instant).collect(),
+        ..of_text
+    }
 }
 
-/// The usual share of rows in a window of that length. `None` if there are no statistics.
-pub fn share_of_seconds<'p>(
-    table: Relation<'p>,
-    column: IdColumn<'p>,
-    seconds: u32,
-) -> Option<f64> {
-    Variable::examine(table.planner, column.id, 0).distribution(&[])?.share_of_window(seconds)
+/// The usual selectivity of a window of that length. `None` if there are no statistics.
+pub fn selectivity_of_seconds<'p>(rel: Rel<'p>, column: IdColumn<'p>, seconds: u32) -> Option<f64> {
+    VariableStatData::examine(rel.root(), column.id, 0, |column| {
+        column.with_distribution(empty(), |ids| ids?.share_of_window(seconds))
+    })
 }
 
-fn argument(call: Node) -> Option<Node> {
+fn argument(call: Expr) -> Option<Expr> {
     call.call()?.1.get(0)
 }

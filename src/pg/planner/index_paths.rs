@@ -1,0 +1,138 @@
+//! Adds the index paths that the bounds allow.
+//!
+//! The planner is shown the bounds in place of the written conditions, and makes its index paths a
+//! second time. Those that search for a bound are added beside the ones it had. Once added, a path
+//! checks the written conditions again, so a scan that uses no bound never computes one.
+
+use super::nodes::{Expr, Index, List, Path, Rel, RestrictInfo, ScanRel, Shape};
+use super::non_constant::Allowed;
+use super::substitutes::Substitutes;
+use super::{clauses, pathkeys};
+use crate::pg::memory::PgVec;
+
+type Restrictions<'p> = List<RestrictInfo<'p>>;
+
+pub fn add(scan: ScanRel) {
+    let rel = scan.rel();
+    let (written, mut substitutes) = (rel.baserestrictinfo(), Substitutes::new(rel));
+    let is_restricted = substitutes.add_for(written.iter());
+    let restrictions = if is_restricted { substitutes.apply(written, true) } else { written };
+    if (is_restricted && scan.is_excluded_by_constraints(restrictions) && scan.mark_dummy())
+        || !scan.is_scanned_as_usual()
+    {
+        return;
+    }
+
+    // The bounds know more than the written condition, unless the user has gathered statistics.
+    let has_statistics =
+        || rel.exprs_with_statistics().any(|expr| clauses::subject(rel, expr).is_some());
+    let measured = (is_restricted && !has_statistics()).then(|| substitutes.for_estimate(written));
+    // Before any path is made: each index scan of a bitmap is charged for all these rows, and an
+    // estimate that is first made for a copy of one index cannot probe the others.
+    measured.into_iter().for_each(|measured| scan.estimate_rows_by(measured));
+
+    let proved = if is_restricted { prove_predicates(rel, restrictions) } else { PgVec::new() };
+    // `min` and `max` bring a null test, which is worth no search if every row passes it.
+    let is_not_null =
+        |one: RestrictInfo| matches!(one.clause().shape(), Shape::NullTest { is_null: false, .. });
+    let is_idle =
+        measured.is_some() && rel.rows() >= rel.tuples() && restrictions.iter().all(is_not_null);
+    if !proved.is_empty() || clauses::has_id_index(rel) {
+        add_scans(scan, &mut substitutes, restrictions, is_restricted && !is_idle, &proved);
+    }
+    measured.into_iter().for_each(|measured| scan.estimate_parameterized_rows_by(measured));
+}
+
+/// The partial indexes that become usable, because the bounds imply their predicates on the id.
+fn prove_predicates<'p>(rel: Rel<'p>, restrictions: Restrictions<'p>) -> PgVec<Index<'p>> {
+    let known = || rel.baserestrictinfo().iter().chain(restrictions.iter()).collect::<List<_>>();
+    let is_proved =
+        |index: &Index<'p>| !index.is_usable() && index.indpred().is_implied_by(known());
+    rel.indexes().filter(is_proved).inspect(|index| index.set_pred_ok()).collect()
+}
+
+fn add_scans<'p>(
+    scan: ScanRel<'p>,
+    substitutes: &mut Substitutes<'p>,
+    restrictions: Restrictions<'p>,
+    is_restricted: bool,
+    proved: &[Index<'p>],
+) {
+    let rel = scan.rel();
+    let equalities = scan.implied_equalities(&|side| clauses::subject(rel, side).is_some());
+    let is_joined = substitutes.add_for(rel.joininfo().iter().chain(equalities.iter().copied()));
+    let indexes: PgVec<_> =
+        rel.indexes().filter(|&index| index.is_usable() && !is_outdone(rel, index)).collect();
+    let allowed =
+        if substitutes.has_non_constant() { Allowed::on(scan) } else { Allowed::Anywhere };
+    if is_restricted || is_joined || !proved.is_empty() {
+        let is_new = |path: &Path<'p>| {
+            let mut is_new = false;
+            path.for_each_search(|index, clause| match clause {
+                Some(clause) => is_new |= substitutes.is_bound(clause),
+                None => is_new |= proved.iter().any(|known| known.is_same(index)),
+            });
+            is_new
+        };
+        // Filter first: marking rewrites `indexclauses`, and a `BitmapHeapPath` may share an `IndexPath`.
+        let mut paths: PgVec<_> = create_paths(scan, &indexes, substitutes, &equalities, allowed)
+            .filter(is_new)
+            .collect();
+        paths.iter_mut().for_each(|path| substitutes.mark_clauses_redundant(path));
+        paths
+            .iter_mut()
+            .filter(|path| path.is_bitmap())
+            .for_each(|path| substitutes.spare_rechecks(path));
+        paths.into_iter().for_each(Path::add);
+    }
+    pathkeys::add_ordered_paths(scan, &indexes, substitutes, restrictions, allowed);
+}
+
+/// Making paths again is most of what we add to the planning time. An index on `(customer, id)` adds
+/// nothing to the key in a query that never names the customer.
+fn is_outdone<'p>(rel: Rel<'p>, index: Index<'p>) -> bool {
+    let is_plain = |index: Index| index.is_ordered() && index.indpred().is_empty();
+    let has_key = |id: Expr<'p>| {
+        let starts_with_id = |other: Index<'p>| other.keys().take(1).any(|key| key.equal(id));
+        clauses::id_column(rel, id).is_some()
+            && rel.indexes().any(|other| is_plain(other) && starts_with_id(other))
+    };
+    let Some(id) = index.keys().skip(1).find(|&key| has_key(key)) else { return false };
+    is_plain(index) && !rel.may_read_any(index.columns().filter(|&column| column != id))
+}
+
+fn create_paths<'p>(
+    scan: ScanRel<'p>,
+    indexes: &[Index<'p>],
+    substitutes: &Substitutes<'p>,
+    equalities: &[RestrictInfo<'p>],
+    allowed: Allowed<'p>,
+) -> impl Iterator<Item = Path<'p>> + use<'p> {
+    let rel = scan.rel();
+    let of_equality =
+        |&equality| substitutes.bounds_of(equality).map(move |bound| (bound, equality));
+    let bounds_of_equalities: PgVec<_> = equalities.iter().flat_map(of_equality).collect();
+    let has_bounds = |&equality: &_| substitutes.bounds_of(equality).next().is_some();
+    let joins =
+        rel.joininfo().iter().chain(equalities.iter().copied().filter(has_bounds)).collect();
+    let create = |indexes: &[Index<'p>], with_non_constant| {
+        let apply = |written| substitutes.apply(written, with_non_constant);
+        let copies = indexes
+            .iter()
+            .map(|index| index.with_indrestrictinfo(apply(index.indrestrictinfo())))
+            .collect();
+        scan.create_index_paths(
+            copies,
+            apply(rel.baserestrictinfo()),
+            apply(joins),
+            &bounds_of_equalities,
+        )
+    };
+    let everywhere = create(indexes, matches!(allowed, Allowed::Anywhere));
+    let in_one = match allowed {
+        Allowed::OnlyIn(index) | Allowed::OnlyInOrderOf(index) => Some(create(&[index], true)),
+        Allowed::Anywhere | Allowed::Nowhere => None,
+    };
+    let is_allowed = move |path: &Path| matches!(allowed, Allowed::OnlyIn(_)) || !path.is_bitmap();
+    everywhere.chain(in_one.into_iter().flatten().filter(is_allowed))
+}

@@ -1,0 +1,53 @@
+//! Keeps bounds whose width the plan cannot know from displacing the planner's own plan.
+//!
+//! `T::date BETWEEN $1 AND $2` may hold a few rows or nearly all. No cost can say both, and a real
+//! column's index would not run that risk. So such bounds may only narrow what would be read anyway:
+//! the whole table, or a search of the same index.
+
+use super::nodes::{Index, IndexScan, ScanRel};
+
+/// A scan that reads more of the table than this is not much better than all of it.
+const NARROW_SELECTIVITY: f64 = 0.5;
+
+/// Where such bounds may be costed as narrow.
+#[derive(Clone, Copy)]
+pub enum Allowed<'p> {
+    Anywhere,
+    OnlyIn(Index<'p>),
+    /// Not in a bitmap, which would lose the order that lets the query stop early.
+    OnlyInOrderOf(Index<'p>),
+    Nowhere,
+}
+
+impl<'p> Allowed<'p> {
+    /// To be asked before any path is added.
+    pub fn on(scan: ScanRel<'p>) -> Self {
+        let root = scan.rel().root();
+        if root.has_minmax_agg_path() {
+            return Self::Nowhere;
+        }
+        let (limited, own) = (root.limited_pathkey(), scan.index_scans());
+        let stops_early = |own: &IndexScan<'p>| {
+            limited.is_some() && (own.is_parameterized || own.first_pathkey == limited)
+        };
+        let rivals =
+            || own.iter().filter(|own| own.selectivity < NARROW_SELECTIVITY || stops_early(own));
+        let Some(&IndexScan { index, .. }) = rivals().next() else { return Self::Anywhere };
+        // A parameterized scan would be displaced by one of the same index that is not.
+        if rivals().any(|own| own.is_parameterized || !own.index.is_same(index)) {
+            Self::Nowhere
+        } else if rivals().any(stops_early) {
+            Self::OnlyInOrderOf(index)
+        } else {
+            Self::OnlyIn(index)
+        }
+    }
+
+    pub fn includes(self, index: Index<'p>) -> bool {
+        match self {
+            Self::Anywhere => true,
+            Self::OnlyIn(only) | Self::OnlyInOrderOf(only) => only.is_same(index),
+            Self::Nowhere => false,
+        }
+    }
+}

@@ -8,6 +8,9 @@ use crate::id::time::{Instant, first_id_of};
 use crate::pg::memory::PgVec;
 use core::iter::empty;
 
+/// With more, searching them for each estimate could take longer than making the statistics.
+const FEW_RESTRICTIONS: usize = 8;
+
 /// Does nothing if the table has no column of ids.
 pub fn add_hypothetical_index(opened: OpenedRel) {
     let mut exprs = PgVec::new();
@@ -38,6 +41,7 @@ pub fn are_needed(rel: Rel) -> bool {
     rel.rows() > 0.0
         || rel.root().has_joins()
         || !rel.is_scanned()
+        || rel.baserestrictinfo().len() > FEW_RESTRICTIONS
         || rel.baserestrictinfo().iter().any(is_unknown_list)
 }
 

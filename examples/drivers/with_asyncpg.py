@@ -2,16 +2,22 @@ import asyncio
 
 import asyncpg  # type: ignore[import-untyped]
 
+EXTENSION_SCHEMA = """
+    SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace
+    WHERE extname = 'objectid'
+"""
+
 post = "507f1f77bcf86cd799439011"
 pair = ["650000000000000000000e12", "ffffffff0000000000000000"]
 
 
 async def main() -> None:
     db = await asyncpg.connect()
-    # copy_records_to_table needs a binary codec. `schema` is where the extension is installed.
-    await db.set_type_codec(
-        "objectid", schema="pg_catalog", format="binary", encoder=bytes.fromhex, decoder=bytes.hex
-    )
+    # copy_records_to_table needs a binary codec. The plain SQL edition has that of text.
+    if schema := await db.fetchval(EXTENSION_SCHEMA):
+        await db.set_type_codec(
+            "objectid", schema=schema, format="binary", encoder=bytes.fromhex, decoder=bytes.hex
+        )
 
     generated = await db.fetchval("INSERT INTO posts (title) VALUES ('default') RETURNING id")
     print("generated:", generated)

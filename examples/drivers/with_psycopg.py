@@ -7,7 +7,7 @@ pair = ["650000000000000000000e12", "ffffffff0000000000000000"]
 with psycopg.connect() as db:
     # Without this, objectid[] arrives as one string.
     objectid = TypeInfo.fetch(db, "objectid")
-    assert objectid, "run CREATE EXTENSION objectid"
+    assert objectid, "objectid is not installed in this database"
     objectid.register(db)
 
     [(generated,)] = db.execute("INSERT INTO posts (title) VALUES ('default') RETURNING id")

@@ -1,9 +1,9 @@
 import { ObjectId } from "bson";
 import pg from "pg";
-import { readIdArraysAsLists } from "./arrays.js";
+import { readIdArraysAsLists } from "./objectid.js";
 
 const post = new ObjectId("507f1f77bcf86cd799439011");
-const pair = ["650000000000000000000e12", "ffffffff0000000000000000"];
+const pair = [new ObjectId("650000000000000000000e12"), new ObjectId("ffffffff0000000000000000")];
 
 await readIdArraysAsLists();
 const db = new pg.Client();
@@ -20,7 +20,7 @@ const [found] = await rows("SELECT id, readers FROM posts WHERE id = $1", post);
 console.log("by id:", found.id, ...found.readers);
 const byList = await rows("SELECT id FROM posts WHERE id = ANY($1) ORDER BY id", pair);
 console.log("by list:", ...byList.map((row) => row.id));
-const byReader = await rows("SELECT id FROM posts WHERE readers @> $1", [new ObjectId(pair[0])]);
+const byReader = await rows("SELECT id FROM posts WHERE readers @> $1", [pair[0]]);
 console.log("by reader:", ...byReader.map((row) => row.id));
 const joined = await rows("SELECT p.id FROM comments c JOIN posts p ON p.id = c.post_id");
 console.log("joined:", ...joined.map((row) => row.id));

@@ -2,38 +2,67 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"encoding/hex"
 
 	"github.com/jackc/pgtype"
 	"github.com/jackc/pgx/v4"
 	"go.mongodb.org/mongo-driver/bson/primitive"
 )
 
-// objectID carries the MongoDB driver's id as its 12 bytes, which is the type's binary format.
-type objectID struct{ pgtype.Bytea }
+// text is pgx's own, except that it takes and gives the MongoDB driver's id as hex digits.
+// pgx would send what the id's String method gives, which no id equals.
+type text struct{ pgtype.Text }
 
-func (value *objectID) Set(source any) error {
+func (value *text) Set(source any) error {
 	switch id := source.(type) {
-	case nil:
-		return value.Bytea.Set(nil)
 	case primitive.ObjectID:
-		return value.Bytea.Set(id[:])
+		return value.Text.Set(id.Hex())
+	case *primitive.ObjectID:
+		if id == nil {
+			return value.Text.Set(nil)
+		}
+		return value.Text.Set(id.Hex())
 	}
-	return fmt.Errorf("cannot send %T as an objectid", source)
+	return value.Text.Set(source)
 }
 
-func (value *objectID) AssignTo(target any) error {
-	if value.Status == pgtype.Null {
-		return pgtype.NullAssignTo(target)
+func (value *text) AssignTo(target any) (err error) {
+	if value.Status == pgtype.Present {
+		switch id := target.(type) {
+		case *primitive.ObjectID:
+			*id, err = primitive.ObjectIDFromHex(value.String)
+			return err
+		case **primitive.ObjectID:
+			*id = new(primitive.ObjectID)
+			return value.AssignTo(*id)
+		}
 	}
-	if id, ok := target.(*primitive.ObjectID); ok {
-		copy(id[:], value.Bytes)
-		return nil
+	return value.Text.AssignTo(target)
+}
+
+// textArray does the same for a list, as in `id = ANY($1)`.
+type textArray struct{ pgtype.TextArray }
+
+func (value *textArray) Set(source any) error {
+	ids, areIDs := source.([]primitive.ObjectID)
+	if !areIDs {
+		return value.TextArray.Set(source)
 	}
-	if pointee, ok := pgtype.GetAssignToDstType(target); ok {
-		return value.AssignTo(pointee)
+	digits := make([]string, len(ids))
+	for at, id := range ids {
+		digits[at] = id.Hex()
 	}
-	return fmt.Errorf("cannot read an objectid into %T", target)
+	return value.TextArray.Set(digits)
+}
+
+// objectID also reads the extension's binary format, which is the 12 bytes.
+type objectID struct{ text }
+
+func (value *objectID) DecodeBinary(info *pgtype.ConnInfo, source []byte) error {
+	if len(source) == len(primitive.NilObjectID) {
+		return value.Set(hex.EncodeToString(source))
+	}
+	return value.DecodeText(info, source)
 }
 
 // registerObjectID is for each new connection; in a pool, make it the AfterConnect hook.
@@ -45,7 +74,11 @@ func registerObjectID(ctx context.Context, db *pgx.Conn) error {
 	}
 	element := func() pgtype.ValueTranscoder { return &objectID{} }
 	array := pgtype.NewArrayType("_objectid", oid, element)
-	db.ConnInfo().RegisterDataType(pgtype.DataType{Value: element(), Name: "objectid", OID: oid})
-	db.ConnInfo().RegisterDataType(pgtype.DataType{Value: array, Name: "_objectid", OID: arrayOID})
+	register := db.ConnInfo().RegisterDataType
+	register(pgtype.DataType{Value: element(), Name: "objectid", OID: oid})
+	register(pgtype.DataType{Value: array, Name: "_objectid", OID: arrayOID})
+	// The plain SQL edition compares ids as text, and reports a single one as text.
+	register(pgtype.DataType{Value: &text{}, Name: "text", OID: pgtype.TextOID})
+	register(pgtype.DataType{Value: &textArray{}, Name: "_text", OID: pgtype.TextArrayOID})
 	return nil
 }

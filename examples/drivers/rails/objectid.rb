@@ -17,12 +17,6 @@ end
 module ObjectIdAdapter
   def native_database_types = super.merge(objectid: { name: "objectid" })
 
-  # Loading schema.rb would otherwise put the extension in public.
-  def enable_extension(name)
-    execute("CREATE EXTENSION IF NOT EXISTS objectid") if name.to_s == "objectid"
-    super
-  end
-
   private
 
   def initialize_type_map(map = type_map)

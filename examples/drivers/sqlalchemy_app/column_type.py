@@ -5,6 +5,10 @@ from sqlalchemy.dialects.postgresql.base import ischema_names
 from sqlalchemy.types import UserDefinedType
 
 
+def to_hex(id: object) -> str | None:
+    return None if id is None else str(id).lower()  # A bson.ObjectId prints as its digits.
+
+
 class ObjectIdType(UserDefinedType[str]):
     cache_ok = True
 
@@ -12,7 +16,7 @@ class ObjectIdType(UserDefinedType[str]):
         return "objectid"
 
     def bind_processor(self, dialect: Dialect) -> Callable[[object], str | None]:
-        return lambda id: None if id is None else str(id)  # A bson.ObjectId prints as its digits.
+        return to_hex
 
 
 # Reflection, and so Alembic, would otherwise see these columns as NullType.

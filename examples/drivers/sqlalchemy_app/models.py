@@ -1,15 +1,18 @@
 import psycopg
-from column_type import ObjectIdType
+from column_type import ObjectIdType, to_hex
 from psycopg.types import TypeInfo
 from sqlalchemy import ForeignKey, create_engine, event, text
 from sqlalchemy.dialects.postgresql import ARRAY
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, validates
 
 NEW_ID = text("objectid_generate()")
 
 
 class Base(DeclarativeBase):
-    pass
+    # A session knows an object by its key, which must be spelled as the server returns it.
+    @validates("id")
+    def spell_as_hex(self, _name: str, id: object) -> str | None:
+        return to_hex(id)
 
 
 class Post(Base):
@@ -31,5 +34,5 @@ engine = create_engine("postgresql+psycopg://")
 @event.listens_for(engine, "connect")
 def read_arrays_as_lists(db: psycopg.Connection, _record: object) -> None:
     objectid = TypeInfo.fetch(db, "objectid")
-    assert objectid, "run CREATE EXTENSION objectid"
+    assert objectid, "objectid is not installed in this database"
     objectid.register(db)

@@ -8,8 +8,7 @@ pair = [ObjectId("650000000000000000000e12"), ObjectId("ffffffff0000000000000000
 
 with Session(engine) as session:
     generated = Post(title="default")
-    # A session knows an object by its key, which comes back as a string.
-    session.add_all([generated, Post(id=str(post), title="value", readers=pair)])
+    session.add_all([generated, Post(id=post, title="value", readers=pair)])
     session.execute(insert(Post), [{"id": id, "title": "bulk"} for id in pair])
     session.add(Comment(post_id=post))
     session.commit()

@@ -6,6 +6,7 @@ from tools.installation import PROJECT
 
 EXAMPLES = PROJECT / "examples/drivers"
 SCHEMA = (EXAMPLES / "schema.sql").read_text()
+EDITIONS = ["extension", "plain"]
 POST = "507f1f77bcf86cd799439011"
 FIRST, SECOND = "650000000000000000000e12", "ffffffff0000000000000000"
 
@@ -20,6 +21,10 @@ class Client(NamedTuple):
     directory: str
     run: str
     create_tables: str = "psql -Xq --set=ON_ERROR_STOP=1 --file=$EXAMPLES/schema.sql"
+    installs_in: str = ""
+    """The file whose migration installs objectid, if it has one."""
+    installs_by: tuple[str, str] = ("", "")
+    """What that file says for each of EDITIONS."""
 
 
 CLIENTS = {
@@ -36,15 +41,33 @@ CLIENTS = {
         "django_site",
         f"{DJANGO} shell --no-imports --command='import with_django'",
         f"{DJANGO} makemigrations && {DJANGO} migrate",
+        "blog/migrations/0001_objectid.py",
+        ('CreateExtension("objectid")', 'migrations.RunSQL(open("portable.sql").read())'),
     ),
     "node-postgres": Client("node", "node posts.js"),
+    "Knex": Client(
+        "node/knex",
+        "node posts.js",
+        "knex migrate:latest",
+        "migrations/1_objectid.js",
+        ('knex.raw("CREATE EXTENSION objectid")', 'knex.raw(readFileSync(script, "utf8"))'),
+    ),
     "Prisma": Client("node/prisma", "tsx posts.ts"),
     "Drizzle": Client("node/drizzle", "tsx posts.ts", "drizzle-kit push --force"),
     "TypeORM": Client("node/typeorm", "tsx posts.ts", f"{TYPEORM} schema:sync"),
     "Sequelize": Client("node/sequelize", "node posts.js", "node sync.js"),
-    "Rails": Client("rails", "ruby posts.rb", "ruby migrate.rb"),
+    "MikroORM": Client("node/mikro-orm", "node posts.js", "node sync.js"),
+    "Rails": Client(
+        "rails",
+        "ruby posts.rb",
+        "ruby migrate.rb",
+        "migrate.rb",
+        ('enable_extension "objectid"', 'execute File.read("portable.sql")'),
+    ),
     "pgx": Client("pgx", f"{GO_RUN} ."),
     "JDBC": Client(".", "java --class-path=/usr/share/java/postgresql.jar Posts.java"),
     # Built from the checkout, whose files cargo has seen before.
     "sqlx": Client(".", "cd $EXAMPLES/sqlx && cargo run -q --locked --target-dir=$BUILD/sqlx"),
 }
+# It is its own server, and has only the plain SQL edition.
+PGLITE = Client("node/pglite", "node posts.js")

@@ -17,13 +17,14 @@ def tcp_server(installation):
 
 @pytest.fixture
 def workspace(tcp_server, node_example, tmp_path):
-    """Makes a client's workspace. With no `schema`, its database lacks the extension."""
+    """Makes a client's workspace. With no `edition`, its database is empty."""
 
-    def create(name, schema="pg_catalog"):
+    def create(client, edition="extension"):
         database = f"example_{next(database_numbers)}"
         tcp_server.psql(f"CREATE DATABASE {database}")
-        if schema:
-            tcp_server.psql(f"CREATE EXTENSION objectid SCHEMA {schema}", database)
-        return Workspace(tmp_path / database, CLIENTS[name], tcp_server, database)
+        example = Workspace(tmp_path / database, CLIENTS.get(client, client), tcp_server, database)
+        if edition:
+            example.install(edition)
+        return example
 
     return create

@@ -26,7 +26,7 @@ STATIC_URL = "/static/"
 
 
 def test_field_serves_forms_the_admin_and_the_test_runner(workspace):
-    example = workspace("Django", schema=None)
+    example = workspace("Django", edition=None)
     example.add("django_checks.py")
     with (example.directory / "settings.py").open("a") as settings:
         settings.write(WITH_THE_ADMIN)
@@ -36,7 +36,7 @@ def test_field_serves_forms_the_admin_and_the_test_runner(workspace):
 
 def test_the_time_pages_expression_filters_and_sorts_by_the_key(workspace):
     (shown,) = (block.text for block in blocks("docs/time.md") if block.language == "python")
-    example = workspace("Django", "pg_catalog")
+    example = workspace("Django")
     example.create_tables()
     example.psql("""
         INSERT INTO posts (id, title, readers) SELECT objectid_min(time), '', '{}'

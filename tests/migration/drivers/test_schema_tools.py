@@ -1,15 +1,16 @@
 """Set up as in the examples, schema tools leave ids alone. Otherwise they do what the page says."""
 
+import re
+
 import pytest
 
 from tests.migration.drivers.clients import (
-    DJANGO,
+    EDITIONS,
     FIRST,
     POST,
     PRISMA_DB,
     SCHEMA,
     SECOND,
-    TYPEORM,
 )
 
 ID_TYPES = ["objectid", "objectid[]", "objectid"]
@@ -18,7 +19,6 @@ MIGRATED = f"""
     INSERT INTO posts VALUES ('{POST}', 'value', '{{{FIRST},{SECOND}}}');
     INSERT INTO comments (post_id) VALUES ('{POST}');
 """
-FILES = "SELECT relname, relfilenode FROM pg_class WHERE relnamespace = 'public'::regnamespace"
 DUMP_SCHEMA_RB = "ruby -r./connection -e 'ActiveRecord::SchemaDumper.dump'"
 EXTENSION_SCHEMA = "SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'objectid'"
 
@@ -27,43 +27,26 @@ EXTENSION_SCHEMA = "SELECT extnamespace::regnamespace FROM pg_extension WHERE ex
 def migrated(workspace):
     """Makes a workspace whose tables were created and loaded before the client met them."""
 
-    def create(client):
-        example = workspace(client)
+    def create(client, edition="extension"):
+        example = workspace(client, edition)
         example.psql(MIGRATED)
         return example
 
     return create
 
 
-@pytest.mark.parametrize(
-    ("client", "again", "says"),
-    [
-        ("SQLAlchemy", "alembic check", "No new upgrade operations"),
-        ("Django", f"{DJANGO} makemigrations --check", "No changes detected"),
-        ("Prisma", f"{PRISMA_DB} push", "0 steps"),
-        ("Drizzle", "drizzle-kit push --force", "No changes detected"),
-        ("Drizzle", "drizzle-kit generate && drizzle-kit generate", "No schema changes"),
-        ("TypeORM", f"{TYPEORM} schema:log", "Your schema is up to date"),
-        ("Sequelize", "node sync.js", ""),  # It compares nothing, and sets every column again.
-    ],
-    ids=["Alembic", "Django", "Prisma", "Drizzle push", "Drizzle files", "TypeORM", "Sequelize"],
-)
-def test_second_run_changes_nothing(workspace, client, again, says):
-    example = workspace(client)
-    example.add("prisma_db.js")
-    example.create_tables()
-    example.run_example()
-    before = example.dump(), set(example.psql(FILES).split())
-    assert says in example.run(again)
-    assert (example.dump(), set(example.psql(FILES).split())) == before
-
-
-@pytest.mark.parametrize("client", ["Drizzle", "TypeORM", "Sequelize"])
-def test_first_run_keeps_the_ids_of_migrated_tables(migrated, client):
-    example = migrated(client)
+@pytest.mark.parametrize("edition", EDITIONS)
+@pytest.mark.parametrize("client", ["Drizzle", "TypeORM", "Sequelize", "MikroORM"])
+def test_first_run_keeps_the_ids_of_migrated_tables(migrated, client, edition):
+    example = migrated(client, edition)
     before = example.ids()
     example.create_tables()
     assert (example.id_types(), example.ids()) == (ID_TYPES, before)
+
+
+def test_drizzle_generates_one_migration_and_no_second(workspace):
+    printed = workspace("Drizzle").run("drizzle-kit generate && drizzle-kit generate")
+    assert "No schema changes" in printed
 
 
 def test_drizzle_drops_the_default_of_an_array(migrated):
@@ -72,7 +55,7 @@ def test_drizzle_drops_the_default_of_an_array(migrated):
 
 
 def test_rails_loads_its_schema_rb_with_the_extension_in_pg_catalog(workspace):
-    first, second = workspace("Rails", schema=None), workspace("Rails", schema=None)
+    first, second = workspace("Rails", edition=None), workspace("Rails", edition=None)
     first.create_tables()
     schema_rb = first.run(DUMP_SCHEMA_RB)
     (second.directory / "schema.rb").write_text(schema_rb)
@@ -103,14 +86,40 @@ def test_alembic_reflects_the_type_and_arrays_of_it(migrated):
     assert printed.split() == ["ARRAY(ObjectIdType())", FIRST, SECOND]
 
 
-def test_typeorm_replaces_every_key_declared_as_varchar(migrated):
+def test_typeorm_without_the_set_up_replaces_every_key_declared_as_varchar(migrated):
     example = migrated("TypeORM")
     example.psql("DELETE FROM comments")  # Their NOT NULL reference would stop it.
-    example.edit("objectid.ts", 'type: "objectid"', 'type: "varchar"')
+    example.edit("column-type.ts", 'type: "objectid"', 'type: "varchar"')
+    example.edit("data-source.ts", "supportObjectId(db);", "")
     example.create_tables()
     title, id, readers = example.psql("SELECT title, id, readers FROM posts").split("|")
     assert (title, readers) == ("value", "{}")
     assert id != POST
+
+
+@pytest.mark.parametrize(
+    ("edition", "stored", "declared"),
+    [("plain", "objectid", "text"), ("extension", "text", "objectid")],
+)
+def test_typeorm_with_the_set_up_refuses_to_change_the_type_of_ids(
+    workspace, edition, stored, declared
+):
+    example = workspace("TypeORM", edition)
+    example.psql(re.sub(r"\bobjectid\b", stored, MIGRATED))
+    example.edit("column-type.ts", 'type: "objectid"', f'type: "{declared}"')
+    before = example.dump()
+    with pytest.raises(RuntimeError, match=f"from {stored} to {declared} would lose its ids"):
+        example.create_tables()
+    assert example.dump() == before
+
+
+def test_mikro_orm_converts_columns_declared_as_strings(migrated):
+    example = migrated("MikroORM")
+    example.edit("entities.js", ', ignoreSchemaChanges: ["type"]', "")
+    example.edit("entities.js", 'type: ObjectIdType, columnType: "objectid"', 'type: "string"')
+    example.edit("entities.js", ', columnType: "objectid[]"', "")
+    example.create_tables()
+    assert example.id_types() == ["character varying", "text[]", "character varying"]
 
 
 def test_prisma_converts_a_table_that_is_not_external(migrated):

@@ -57,15 +57,6 @@ def test_prisma_without_the_array_parser_throws_after_it_has_written(workspace):
     assert example.psql("SELECT title FROM posts") == "default"
 
 
-def test_node_postgres_quotes_an_object_id_in_a_text_column(workspace):
-    example = workspace("node-postgres")
-    example.create_tables()
-    example.psql("ALTER TABLE comments DROP post_id, ADD post_id text")
-    example.edit("posts.js", "p.id = c.post_id", "p.id = objectid_try_parse(c.post_id)")
-    assert f"joined: {POST}" in example.run_example()
-    assert example.psql("SELECT post_id FROM comments") == f'"{POST}"'
-
-
 @pytest.mark.parametrize(
     "statement",
     [

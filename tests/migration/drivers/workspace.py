@@ -5,8 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.migration.drivers.clients import EXAMPLES
+from tests.migration.drivers.clients import EDITIONS, EXAMPLES
 from tools.installation import PROJECT
+
+PORTABLE = PROJECT / "sql/portable.sql"
 
 
 class Workspace:
@@ -14,9 +16,10 @@ class Workspace:
 
     def __init__(self, root, client, server, database):
         left_out = shutil.ignore_patterns("node_modules", "target", "__pycache__")
-        shutil.copytree(EXAMPLES, root, ignore=left_out)
-        (root / "node/node_modules").symlink_to(EXAMPLES / "node/node_modules")
-        self.directory = root / client.directory
+        examples = shutil.copytree(EXAMPLES, root / EXAMPLES.relative_to(PROJECT), ignore=left_out)
+        (examples / "node/node_modules").symlink_to(EXAMPLES / "node/node_modules")
+        (root / "sql").symlink_to(PORTABLE.parent)
+        self.directory = examples / client.directory
         self.client, self.server, self.database = client, server, database
 
     def run(self, command):
@@ -40,6 +43,16 @@ class Workspace:
         if result.returncode:
             raise RuntimeError(f"{command} failed:\n{result.stdout}{result.stderr}")
         return result.stdout
+
+    def install(self, edition):
+        self.psql("CREATE EXTENSION objectid" if edition == "extension" else PORTABLE.read_text())
+
+    def have_migration_install(self, edition):
+        (self.directory / "portable.sql").symlink_to(PORTABLE)
+        text = (self.directory / self.client.installs_in).read_text()
+        [written] = [line for line in self.client.installs_by if line in text]
+        wanted = self.client.installs_by[EDITIONS.index(edition)]
+        self.edit(self.client.installs_in, written, wanted)
 
     def create_tables(self):
         return self.run(self.client.create_tables)

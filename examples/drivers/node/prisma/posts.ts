@@ -1,6 +1,6 @@
 import { PrismaPg } from "@prisma/adapter-pg";
 import { ObjectId } from "bson";
-import { readIdArraysAsLists } from "../arrays.js";
+import { readIdArraysAsLists } from "../objectid.js";
 import { PrismaClient } from "./generated/client.js";
 
 const post = new ObjectId("507f1f77bcf86cd799439011").toHexString();

@@ -5,7 +5,7 @@ class ObjectIdType extends DataTypes.ABSTRACT.prototype.constructor {
   key = "objectid";
 
   _stringify(id) {
-    return String(id);
+    return String(id).toLowerCase();
   }
 }
 const OBJECTID = new ObjectIdType();

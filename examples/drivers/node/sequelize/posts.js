@@ -1,6 +1,6 @@
 import { ObjectId } from "bson";
 import { Op } from "sequelize";
-import { readIdArraysAsLists } from "../arrays.js";
+import { readIdArraysAsLists } from "../objectid.js";
 import { Comment, db, Post } from "./models.js";
 
 const post = new ObjectId("507f1f77bcf86cd799439011");

@@ -1,6 +1,6 @@
 import type { ObjectId } from "bson";
 import { Column, DataSource, Entity, JoinColumn, ManyToOne, PrimaryColumn } from "typeorm";
-import { objectid } from "./objectid.js";
+import { objectid, supportObjectId } from "./column-type.js";
 
 @Entity("posts")
 export class Post {
@@ -25,4 +25,4 @@ export class Comment {
 }
 
 export const db = new DataSource({ type: "postgres", entities: [Post, Comment] });
-db.driver.supportedDataTypes.push(objectid.type);
+supportObjectId(db);

@@ -1,21 +1,8 @@
-use hex::{FromHex, FromHexError};
+mod objectid;
+
+use objectid::ObjectId;
 use sqlx::postgres::{PgConnectOptions, PgConnection};
 use sqlx::{Connection, query, query_as, query_scalar};
-
-/// sqlx speaks the binary format, in which an id is its 12 bytes.
-#[derive(Clone, Copy, sqlx::Type)]
-#[sqlx(type_name = "objectid")]
-struct ObjectId([u8; 12]);
-
-impl ObjectId {
-    fn parse(digits: &str) -> Result<Self, FromHexError> {
-        FromHex::from_hex(digits).map(Self)
-    }
-
-    fn hex(self) -> String {
-        hex::encode(self.0)
-    }
-}
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {

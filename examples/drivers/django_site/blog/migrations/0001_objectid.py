@@ -1,6 +1,6 @@
+from django.contrib.postgres.operations import CreateExtension
 from django.db import migrations
 
 
 class Migration(migrations.Migration):
-    # Django's CreateExtension cannot choose the schema.
-    operations = [migrations.RunSQL("CREATE EXTENSION IF NOT EXISTS objectid")]
+    operations = [CreateExtension("objectid")]

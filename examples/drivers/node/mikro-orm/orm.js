@@ -1,0 +1,11 @@
+import { MikroORM } from "@mikro-orm/postgresql";
+import "../objectid.js";
+import { Comment, Post } from "./entities.js";
+
+export const orm = await MikroORM.init({
+  entities: [Post, Comment],
+  host: process.env.PGHOST,
+  port: Number(process.env.PGPORT),
+  user: process.env.PGUSER,
+  dbName: process.env.PGDATABASE,
+});

@@ -67,13 +67,24 @@ SELECT DISTINCT 0, NULL, format('ANALYZE %s', attrelid::regclass) FROM id_column
 SELECT before FROM objectid_steps ORDER BY stage \gexec
 
 \if :to_extension
-    DROP FUNCTION objectid_try_parse(text), objectid_try_parse(jsonb), objectid_is_valid(text),
-        objectid_to_ejson(objectid), objectid_timestamp(objectid), objectid_min(timestamptz),
-        objectid_max(timestamptz), objectid_generate(), objectid_generate(timestamptz),
-        objectid_plain_json(jsonb), objectid_internal_at, objectid_internal_integer,
+    -- What version 0.2.0 lacks is skipped, without a notice.
+    SET LOCAL client_min_messages = warning;
+    DROP OPERATOR IF EXISTS <> (objectid, objectid), <> (objectid, text), <> (text, objectid),
+        === (objectid, objectid), === (objectid, text), === (text, objectid);
+    DROP FUNCTION IF EXISTS objectid_try_parse(text), objectid_try_parse(jsonb),
+        objectid_is_valid(text), objectid_from_text(text), objectid_from_jsonb(jsonb),
+        objectid_array_from_jsonb(jsonb), objectid_to_ejson(objectid), objectid_timestamp(objectid),
+        objectid_min(timestamptz), objectid_max(timestamptz), objectid_generate(),
+        objectid_generate(timestamptz), objectid_plain_json(jsonb),
+        objectid_internal_eq(objectid, objectid), objectid_internal_ne(objectid, objectid),
+        objectid_internal_eq(objectid, text), objectid_internal_ne(objectid, text),
+        objectid_internal_eq(text, objectid), objectid_internal_ne(text, objectid),
+        objectid_internal_refuse, objectid_internal_at, objectid_internal_integer,
         objectid_internal_real, objectid_internal_millis, objectid_internal_date,
         objectid_internal_binary, objectid_internal_plain;
     DROP DOMAIN objectid;
+    DROP FUNCTION IF EXISTS objectid_internal_locale_sorts_hex;
+    DROP COLLATION IF EXISTS objectid;
     CREATE EXTENSION objectid;
 \else
     DROP EXTENSION objectid;

@@ -1,24 +1,254 @@
 -- objectid without the library, for PostgreSQL 15 and later. docs/portable.md says what differs.
--- It installs into the current schema. Run it once, as the database's owner:
+-- It installs into the current schema, or updates an earlier version. As the database's owner:
 --
---     psql --single-transaction --set=ON_ERROR_STOP=1 --file=sql/portable.sql
+--     psql --set=ON_ERROR_STOP=1 --file=sql/portable.sql
+--
+-- The file is one statement, so it does everything or nothing, however it is sent. It has no
+-- backslash, backtick or question mark, which string literals and migration tools would change.
 
-DO $$ BEGIN
-    IF to_regtype('objectid') IS NOT NULL THEN
-        RAISE duplicate_object USING MESSAGE = 'type "objectid" already exists',
-            HINT = 'To change between the extension and this edition, run sql/convert.sql.';
+DO $install$
+DECLARE
+    installed pg_type := (SELECT pg_type FROM pg_type WHERE oid = to_regtype('objectid'));
+    -- The domain of version 0.2.0 has this collation, and ALTER DOMAIN cannot change one.
+    is_outdated boolean := installed.typcollation = '"C"'::regcollation;
+    callers_settings jsonb := (
+        SELECT jsonb_object_agg(name, setting) FROM pg_settings
+        WHERE name IN ('search_path', 'check_function_bodies', 'DateStyle', 'extra_float_digits'));
+    other_type regtype;
+    take_down text[] := '{}';
+    put_back text[] := '{}';
+    command text;
+    detail text;
+BEGIN
+
+SELECT oid INTO other_type FROM pg_type WHERE typname = 'objectid' AND typtype <> 'c';
+IF EXISTS (SELECT FROM pg_constraint
+           WHERE contypid = installed.oid AND conname = 'objectid_is_24_lower_case_hex_digits') THEN
+    PERFORM set_config('search_path',
+        installed.typnamespace::regnamespace || ', ' || current_setting('search_path'), true);
+ELSIF other_type IS NOT NULL THEN
+    RAISE duplicate_object USING MESSAGE = format('type "%s" already exists', other_type),
+        HINT = CASE WHEN installed.oid IS NULL THEN 'Put its schema on the search_path.'
+               ELSE 'To change between the extension and this edition, run sql/convert.sql.' END;
+END IF;
+
+
+-- Taking down an outdated domain
+-- ------------------------------
+
+-- Its columns become text, and what else depends on it is dropped, to be put back on the new one.
+-- Nothing is dropped with CASCADE, so an object of a kind that is not listed here stops the script.
+IF is_outdated THEN
+    IF installed.typnotnull OR installed.typdefault IS NOT NULL
+        OR (SELECT count(*) FROM pg_constraint WHERE contypid = installed.oid) > 1 THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = 'cannot update domain objectid: it was given a default or a constraint',
+            HINT = 'Drop that, run this script, and add it again.';
     END IF;
-END $$;
+    -- As for pg_dump: constants must read back as they were, and a body may name a dropped view.
+    SET LOCAL DateStyle = ISO;
+    SET LOCAL extra_float_digits = 3;
+    SET LOCAL check_function_bodies = off;
 
-CREATE DOMAIN objectid AS text COLLATE "C" CONSTRAINT objectid_is_24_lower_case_hex_digits
-    CHECK (octet_length(VALUE) = 24 AND VALUE !~ '[^0-9a-f]');
+    WITH RECURSIVE dependency AS (
+        -- pg_depend, in which a view also stands for its columns and its query.
+        SELECT refclassid, refobjid, refobjsubid,
+               CASE WHEN view.oid IS NULL THEN classid ELSE view.tableoid END AS classid,
+               coalesce(view.oid, objid) AS objid,
+               CASE WHEN view.oid IS NULL THEN objsubid ELSE 0 END AS objsubid
+        FROM pg_depend
+        LEFT JOIN pg_rewrite AS query
+            ON (query.tableoid, query.oid, rulename) = (classid, objid, '_RETURN')
+        LEFT JOIN pg_class AS view ON relkind = 'v'
+            AND view.oid = CASE WHEN classid = 'pg_class'::regclass THEN objid ELSE ev_class END
+    ), path (classid, objid, objsubid, depth, refclassid) AS (
+        SELECT 'pg_type'::regclass::oid, installed.oid, 0, 0, 0::oid
+        UNION
+        SELECT next.classid, next.objid, next.objsubid, depth + 1, next.refclassid
+        FROM path JOIN dependency AS next
+            ON (next.refclassid, next.refobjid) = (path.classid, path.objid)
+            AND path.objsubid IN (0, next.refobjsubid)
+        WHERE (next.classid, next.objid) <> (path.classid, path.objid)
+            AND depth < 100  -- Ends a cycle.
+    ), dependent AS (
+        SELECT classid, objid, replace(type, 'table constraint', 'constraint') AS kind, identity,
+               max(depth) AS depth,
+               bool_or(refclassid IN ('pg_proc'::regclass, 'pg_type'::regclass)) AS names_it
+        FROM path, pg_identify_object(classid, objid, 0)
+        WHERE (classid, objid) NOT IN (SELECT classoid, objoid FROM pg_seclabel)
+        GROUP BY classid, objid, type, identity
+    ), remade AS (
+        SELECT dependent.*, made.* FROM dependent, LATERAL (
+            SELECT NULL, '', installed.typowner,
+                   coalesce(installed.typacl, acldefault('T', installed.typowner)), 'TYPE'
+            WHERE kind = 'type' AND objid = installed.oid
+            UNION ALL
+            SELECT NULL, pg_get_functiondef(oid), proowner,
+                   coalesce(proacl, acldefault('f', proowner)), 'ROUTINE'
+            FROM pg_proc WHERE kind IN ('function', 'procedure') AND oid = objid
+            UNION ALL
+            SELECT NULL, format('CREATE VIEW %s %s AS %s', identity,
+                       'WITH (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(oid)),
+                   relowner, coalesce(relacl, acldefault('r', relowner)), 'TABLE'
+            FROM pg_class WHERE kind = 'view' AND oid = objid
+            UNION ALL
+            SELECT *, NULL, NULL, NULL FROM (
+                SELECT format('ALTER TABLE ONLY %s ALTER %I DROP DEFAULT', adrelid::regclass, attname),
+                       format('ALTER TABLE ONLY %s ALTER %I SET DEFAULT %s',
+                              adrelid::regclass, attname, pg_get_expr(adbin, adrelid))
+                FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+                WHERE kind = 'default value' AND oid = objid AND attgenerated = ''
+                UNION ALL
+                -- ALTER TABLE itself rebuilds keys, and the indexes that use nothing but columns.
+                SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
+                       format('ALTER TABLE %s ADD CONSTRAINT %I %s',
+                              conrelid::regclass, conname, pg_get_constraintdef(oid))
+                FROM pg_constraint WHERE kind = 'constraint' AND oid = objid
+                    AND contype IN ('c', 'f') AND coninhcount = 0 AND conparentid = 0
+                UNION ALL
+                SELECT NULL, concat_ws('; ',
+                    replace(pg_get_indexdef(objid), format('%I ON ONLY ', relname),
+                            format('%I ON ', relname)),
+                    (SELECT format('ALTER INDEX %s SET TABLESPACE %I', identity, spcname)
+                     FROM pg_tablespace WHERE oid = reltablespace),
+                    (SELECT format('ALTER TABLE %s CLUSTER ON %I', indrelid::regclass, relname)
+                     FROM pg_index WHERE indexrelid = objid AND indisclustered))
+                FROM pg_class WHERE kind = 'index' AND oid = objid AND names_it AND NOT relispartition
+                UNION ALL
+                SELECT NULL, pg_get_triggerdef(oid)
+                FROM pg_trigger WHERE kind = 'trigger' AND oid = objid AND NOT tgisinternal
+                    AND tgenabled = 'O' AND pg_partition_root(tgrelid) IS NULL
+                UNION ALL
+                SELECT NULL, pg_get_ruledef(oid)
+                FROM pg_rewrite WHERE kind = 'rule' AND oid = objid AND ev_enabled = 'O'
+                    AND rulename <> '_RETURN'
+            ) AS part_of_a_table
+        ) AS made (removal, definition, owner, acl, acl_kind)
+    ), privilege AS (
+        SELECT classid, objid, format('GRANT %s %s ON %s %s TO %s %s', privilege_type,
+                   '(' || quote_ident(attname) || ')', acl_kind, identity,
+                   CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+                   CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END) AS granting
+        FROM remade, LATERAL (
+            SELECT acl, NULL::name
+            UNION ALL SELECT attacl, attname FROM pg_attribute WHERE kind = 'view' AND attrelid = objid
+        ) AS granted (items, attname), aclexplode(items)
+    ), step (depth, down, up) AS (
+        SELECT depth, coalesce(removal, format('DROP %s %s', kind, identity)), concat_ws('; ',
+            definition,
+            CASE WHEN owner IS NOT NULL THEN format(
+                'ALTER %s %s OWNER TO %s; REVOKE ALL ON %s %2$s FROM PUBLIC, %3$s %5$s',
+                kind, identity, owner::regrole, acl_kind,
+                -- A new object gets the default privileges, which the old one may not have had.
+                (SELECT string_agg(DISTINCT ', ' || grantee::regrole, '')
+                 FROM pg_default_acl, aclexplode(defaclacl) WHERE grantee <> 0)) END,
+            (SELECT string_agg(granting, '; ') FROM privilege
+             WHERE (classid, objid) = (remade.classid, remade.objid)),
+            (SELECT string_agg(format('COMMENT ON %s %s IS %L',
+                        CASE WHEN objsubid = 0 THEN kind ELSE 'COLUMN' END,
+                        (pg_identify_object(classid, objid, objsubid)).identity, description), '; ')
+             FROM pg_description WHERE (classoid, objoid) = (classid, objid)))
+        FROM remade
+        UNION ALL
+        -- Columns come between the domain and all else. One statement rewrites a table once.
+        SELECT 0.5,
+               format('ALTER TABLE %s %s', attrelid::regclass, string_agg(
+                   format('ALTER %I TYPE text%s COLLATE "C"', attname, brackets), ', ')),
+               format('ALTER TABLE %s %s', attrelid::regclass, string_agg(
+                   format('ALTER %I TYPE objectid%s', attname, brackets), ', '))
+        FROM pg_attribute
+        JOIN (VALUES (installed.oid, ''), (installed.typarray, '[]')) AS id_type (atttypid, brackets)
+            USING (atttypid)
+        JOIN pg_class ON pg_class.oid = attrelid
+        WHERE relkind IN ('r', 'p', 'f') AND attinhcount = 0 GROUP BY attrelid
+        UNION ALL
+        -- A change of type discards a column's statistics.
+        SELECT 1000, '', 'ANALYZE ' || identity FROM dependent WHERE kind = 'table'
+    )
+    SELECT array_agg(down ORDER BY depth DESC), array_agg(up ORDER BY depth)
+    INTO take_down, put_back FROM step;
+END IF;
+
+BEGIN
+    FOREACH command IN ARRAY take_down LOOP
+        EXECUTE command;
+    END LOOP;
+EXCEPTION WHEN dependent_objects_still_exist OR feature_not_supported OR invalid_table_definition THEN
+    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+    RAISE dependent_objects_still_exist USING MESSAGE = 'cannot update objectid: ' || SQLERRM,
+        DETAIL = coalesce(nullif(detail, ''), command),
+        HINT = 'Drop that, run this script, and create it again; or copy the data with a dump.';
+END;
+
+
+-- The domain
+-- ----------
+
+CREATE OR REPLACE FUNCTION objectid_internal_locale_sorts_hex() RETURNS boolean
+IMMUTABLE STRICT PARALLEL SAFE
+RETURN (SELECT array_agg(n ORDER BY lpad(to_hex(n), 2, '0')) = array_agg(n ORDER BY n)
+        FROM generate_series(0, 255) AS n);
+COMMENT ON FUNCTION objectid_internal_locale_sorts_hex
+    IS 'whether the database''s collation sorts hex digits as bytes';
+
+-- Any collation but the default spreads to the text that meets an id, even to a function's other
+-- arguments. So only a locale such as Danish, where aa follows ff, gets one, with its rules of case.
+IF to_regtype('objectid') IS NULL THEN
+    IF objectid_internal_locale_sorts_hex() THEN
+        -- The check stops a restore into such a locale. It is evaluated once for a connection.
+        CREATE DOMAIN objectid AS text CONSTRAINT objectid_needs_a_locale_that_sorts_hex_as_bytes
+            CHECK (objectid_internal_locale_sorts_hex());
+    ELSE
+        EXECUTE (
+            SELECT 'CREATE COLLATION objectid ' || CASE datlocprovider
+                -- The language, with the European ordering rules in place of its own.
+                WHEN 'i' THEN format('(provider = icu, locale = %L)', substring(
+                    coalesce(fields ->> 'datlocale', fields ->> 'daticulocale') FROM '^[A-Za-z]*')
+                    || '@collation=eor')
+                ELSE format('(lc_collate = "C", lc_ctype = %L)', datctype) END
+            FROM pg_database, to_jsonb(pg_database) AS fields WHERE datname = current_database());
+        CREATE DOMAIN objectid AS text COLLATE objectid;
+    END IF;
+
+    -- The first to fail, in the order of their names, names the cause. A function that raised a
+    -- fuller error would break pg_input_is_valid and COPY's ON_ERROR.
+    ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_a_whole_document_with_an_id_field
+        CHECK (VALUE NOT LIKE '{%' OR strpos(VALUE, '"_id":') = 0);
+    ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_an_empty_string CHECK (VALUE <> '');
+    ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_an_object_with_keys
+        CHECK (VALUE NOT LIKE '{%');
+    ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_in_quotes CHECK (VALUE NOT LIKE '"%');
+    ALTER DOMAIN objectid ADD CONSTRAINT objectid_is_24_lower_case_hex_digits
+        CHECK (octet_length(VALUE) = 24 AND VALUE COLLATE "C" !~ '[^0-9a-f]');
+
+    -- With text's <>, an id in another spelling differs from every id, and a DELETE takes the row
+    -- that it was to keep. These operators check both sides first. The planner needs the negator
+    -- for its estimates. Other operators would do harm: one for = takes the index from IN, one for <
+    -- breaks row comparisons, and one for varchar captures the comparison of any two varchars.
+    FOREACH command IN ARRAY '{"objectid, objectid", "objectid, text", "text, objectid"}'::text[] LOOP
+        EXECUTE format($$
+            CREATE FUNCTION objectid_internal_eq(%1$s, %2$s) RETURNS boolean
+                IMMUTABLE STRICT PARALLEL SAFE COST 1 RETURN $1::objectid::text = $2::objectid::text;
+            CREATE FUNCTION objectid_internal_ne(%1$s, %2$s) RETURNS boolean
+                IMMUTABLE STRICT PARALLEL SAFE COST 1 RETURN $1::objectid::text <> $2::objectid::text;
+            CREATE OPERATOR === (LEFTARG = %1$s, RIGHTARG = %2$s, FUNCTION = objectid_internal_eq,
+                                 RESTRICT = eqsel, JOIN = eqjoinsel);
+            CREATE OPERATOR <> (LEFTARG = %1$s, RIGHTARG = %2$s, FUNCTION = objectid_internal_ne,
+                                RESTRICT = neqsel, JOIN = neqjoinsel, NEGATOR = ===)$$,
+            VARIADIC string_to_array(command, ', '));
+    END LOOP;
+END IF;
+
+FOREACH command IN ARRAY put_back LOOP
+    EXECUTE command;
+END LOOP;
 COMMENT ON DOMAIN objectid IS 'MongoDB''s ObjectId, as 24 lower-case hex digits';
 
 
 -- Reading and writing ids
 -- -----------------------
 
-CREATE FUNCTION objectid_try_parse(text) RETURNS objectid
+CREATE OR REPLACE FUNCTION objectid_try_parse(text) RETURNS objectid
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     -- In the C collation only ASCII has case or counts as white space.
@@ -29,30 +259,69 @@ BEGIN
         RETURN lower(given);
     END IF;
     digits := substring(given FROM '[0-9a-fA-F]{24}');
-    RETURN CASE WHEN regexp_replace(replace(given, digits, 'H'), 'objectid', 'ObjectId', 'i') ~
-        $forms$(?x) ^\s* (
+    given := regexp_replace(replace(given, digits, 'H'), 'objectid', 'ObjectId', 'i');
+    given := btrim(regexp_replace(given, format('[ %s-%s]+', chr(9), chr(13)), ' ', 'g'));
+    RETURN CASE WHEN regexp_like(given, $forms$ ^(
             H | 'H' | "H"
-            | ObjectId \s* \( \s* (H | 'H' | "H") \s* \)
-            | (new\s | BSON \s* ::) \s* ObjectId \s* \( \s* ('H' | "H") \s* \)
-            | \{ \s* ("\$oid" \s* : \s* "H" | '\$oid' \s* : \s* 'H') \s* \}
-        ) \s*$ $forms$ THEN lower(digits) END;
+            | ObjectId [ ]* [(] [ ]* (H | 'H' | "H") [ ]* [)]
+            | (new[ ] | BSON [ ]* ::) [ ]* ObjectId [ ]* [(] [ ]* ('H' | "H") [ ]* [)]
+            | [{] [ ]* ("[$]oid" [ ]* : [ ]* "H" | '[$]oid' [ ]* : [ ]* 'H') [ ]* [}]
+        )$ $forms$, 'x') THEN lower(digits) END;
 END $$;
 COMMENT ON FUNCTION objectid_try_parse(text) IS 'the id, or NULL if the text is none';
 
-CREATE FUNCTION objectid_try_parse(jsonb) RETURNS objectid IMMUTABLE STRICT PARALLEL SAFE
+CREATE OR REPLACE FUNCTION objectid_try_parse(jsonb) RETURNS objectid IMMUTABLE STRICT PARALLEL SAFE
 RETURN (
     SELECT objectid_try_parse(CASE
         WHEN jsonb_typeof(id) = 'string' THEN id #>> '{}'
         WHEN jsonb_typeof(id -> '$oid') = 'string' AND id = jsonb_build_object('$oid', id -> '$oid')
             THEN id ->> '$oid' END)
-    FROM coalesce(CASE WHEN $1 ? '$ref' THEN $1 -> '$id' END, $1) AS id);
+    FROM coalesce(CASE WHEN jsonb_exists($1, '$ref') THEN $1 -> '$id' END, $1) AS id);
 COMMENT ON FUNCTION objectid_try_parse(jsonb) IS 'the id, or NULL if the JSON value is none';
 
-CREATE FUNCTION objectid_is_valid(text) RETURNS boolean IMMUTABLE STRICT PARALLEL SAFE
+CREATE OR REPLACE FUNCTION objectid_is_valid(text) RETURNS boolean IMMUTABLE STRICT PARALLEL SAFE
 RETURN objectid_try_parse($1) IS NOT NULL;
 COMMENT ON FUNCTION objectid_is_valid(text) IS 'whether the text is an id, in any accepted form';
 
-CREATE FUNCTION objectid_to_ejson(objectid) RETURNS jsonb IMMUTABLE STRICT PARALLEL SAFE
+CREATE OR REPLACE FUNCTION objectid_internal_refuse(given jsonb) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    id jsonb := coalesce(CASE WHEN jsonb_exists(given, '$ref') THEN given -> '$id' END, given);
+BEGIN
+    IF id = 'null' THEN
+        RETURN NULL;
+    ELSIF jsonb_typeof(id) = 'string' OR id = jsonb_build_object('$oid', id ->> '$oid')
+                                         AND jsonb_typeof(id -> '$oid') = 'string' THEN
+        RAISE invalid_text_representation USING
+            MESSAGE = 'invalid input syntax for type objectid: '
+                || left(coalesce(id -> '$oid', id)::text, 200),
+            DETAIL = 'Expected 24 hex digits.';
+    END IF;
+    RAISE invalid_parameter_value USING
+        MESSAGE = format('cannot cast jsonb %s to type objectid', jsonb_typeof(id)),
+        DETAIL = format('Expected {"$oid": ...}, a string, a DBRef or null, but found %s.',
+                        left(given::text, 200));
+END $$;
+COMMENT ON FUNCTION objectid_internal_refuse IS 'says why a value is no id, unless it is null';
+
+-- A domain can have no casts, so these are called by name.
+CREATE OR REPLACE FUNCTION objectid_from_text(text) RETURNS objectid IMMUTABLE STRICT PARALLEL SAFE
+RETURN coalesce(objectid_try_parse($1), objectid_internal_refuse(jsonb_build_array($1) -> 0));
+COMMENT ON FUNCTION objectid_from_text(text) IS 'cast from text and varchar';
+
+CREATE OR REPLACE FUNCTION objectid_from_jsonb(jsonb) RETURNS objectid
+IMMUTABLE STRICT PARALLEL SAFE
+RETURN coalesce(objectid_try_parse($1), objectid_internal_refuse($1));
+COMMENT ON FUNCTION objectid_from_jsonb(jsonb) IS 'cast from {"$oid": ...}, a string or a DBRef';
+
+CREATE OR REPLACE FUNCTION objectid_array_from_jsonb(jsonb) RETURNS objectid[]
+IMMUTABLE STRICT PARALLEL SAFE
+RETURN CASE WHEN $1 <> 'null' THEN ARRAY(
+    SELECT objectid_from_jsonb(value)
+    FROM jsonb_array_elements($1) WITH ORDINALITY AS element (value, n) ORDER BY n) END;
+COMMENT ON FUNCTION objectid_array_from_jsonb(jsonb) IS 'cast from a JSON array of ids';
+
+CREATE OR REPLACE FUNCTION objectid_to_ejson(objectid) RETURNS jsonb IMMUTABLE STRICT PARALLEL SAFE
 RETURN jsonb_object(ARRAY['$oid', $1]);
 COMMENT ON FUNCTION objectid_to_ejson(objectid) IS 'the id as Extended JSON: {"$oid": ...}';
 
@@ -60,11 +329,12 @@ COMMENT ON FUNCTION objectid_to_ejson(objectid) IS 'the id as Extended JSON: {"$
 -- Time
 -- ----
 
-CREATE FUNCTION objectid_timestamp(objectid) RETURNS timestamptz IMMUTABLE STRICT PARALLEL SAFE
+CREATE OR REPLACE FUNCTION objectid_timestamp(objectid) RETURNS timestamptz
+IMMUTABLE STRICT PARALLEL SAFE
 RETURN to_timestamp(('x' || substr($1, 1, 8))::bit(32)::bigint);
 COMMENT ON FUNCTION objectid_timestamp(objectid) IS 'when the id was made, to the second';
 
-CREATE FUNCTION objectid_internal_at(made timestamptz, tail text) RETURNS objectid
+CREATE OR REPLACE FUNCTION objectid_internal_at(made timestamptz, tail text) RETURNS objectid
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     seconds numeric := floor(extract(epoch FROM made));
@@ -78,11 +348,11 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION objectid_internal_at IS 'the id of that second which ends in these 16 digits';
 
-CREATE FUNCTION objectid_min(timestamptz) RETURNS objectid IMMUTABLE STRICT PARALLEL SAFE
+CREATE OR REPLACE FUNCTION objectid_min(timestamptz) RETURNS objectid IMMUTABLE STRICT PARALLEL SAFE
 RETURN objectid_internal_at($1, '0000000000000000');
 COMMENT ON FUNCTION objectid_min(timestamptz) IS 'the lowest id of that second';
 
-CREATE FUNCTION objectid_max(timestamptz) RETURNS objectid IMMUTABLE STRICT PARALLEL SAFE
+CREATE OR REPLACE FUNCTION objectid_max(timestamptz) RETURNS objectid IMMUTABLE STRICT PARALLEL SAFE
 RETURN objectid_internal_at($1, 'ffffffffffffffff');
 COMMENT ON FUNCTION objectid_max(timestamptz) IS 'the highest id of that second';
 
@@ -94,7 +364,7 @@ COMMENT ON FUNCTION objectid_max(timestamptz) IS 'the highest id of that second'
 -- no good place for a counter. A rollback rewinds a setting, and DISCARD ALL clears it. A sequence
 -- repeats in a restored copy, and its setval() stops a dump from loading into the extension.
 -- So the clock is the counter, and nothing that makes an id unique is stored.
-CREATE FUNCTION objectid_generate() RETURNS objectid
+CREATE OR REPLACE FUNCTION objectid_generate() RETURNS objectid
 LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE AS $$
 DECLARE
     day CONSTANT bigint := 86400000000;
@@ -115,7 +385,8 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION objectid_generate() IS 'a new id';
 
-CREATE FUNCTION objectid_generate(timestamptz) RETURNS objectid VOLATILE STRICT PARALLEL UNSAFE
+CREATE OR REPLACE FUNCTION objectid_generate(timestamptz) RETURNS objectid
+VOLATILE STRICT PARALLEL UNSAFE
 RETURN objectid_internal_at($1, substr(objectid_generate(), 9));
 COMMENT ON FUNCTION objectid_generate(timestamptz) IS 'a new id that carries the given time';
 
@@ -127,17 +398,17 @@ COMMENT ON FUNCTION objectid_generate(timestamptz) IS 'a new id that carries the
 -- range. Their caller raises the error, as it knows the path. Catching the errors of casts instead
 -- would take a subtransaction for each value.
 
-CREATE FUNCTION objectid_internal_integer(given text, highest numeric) RETURNS jsonb
+CREATE OR REPLACE FUNCTION objectid_internal_integer(given text, highest numeric) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
-    digits text := substring(given FROM '^[+-]?[0-9]+');
+    digits text := substring(given FROM '^[+-]{0,1}[0-9]+');
 BEGIN
     RETURN CASE WHEN digits::numeric NOT BETWEEN -highest - 1 AND highest THEN 'false'
                 WHEN digits = given THEN to_jsonb(digits::numeric) END;
 END $$;
 COMMENT ON FUNCTION objectid_internal_integer IS 'reads $numberInt and $numberLong';
 
-CREATE FUNCTION objectid_internal_real(given text, is_decimal boolean) RETURNS jsonb
+CREATE OR REPLACE FUNCTION objectid_internal_real(given text, is_decimal boolean) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     unsigned text := lower(ltrim(given, '+-') COLLATE "C");
@@ -147,8 +418,8 @@ DECLARE
     highest numeric;  -- The powers of ten that the first and last significant digits stand for.
     lowest numeric;
 BEGIN
-    IF length(given) > 8192 OR given COLLATE "C" !~*
-        '^[+-]?(nan|inf|infinity|([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?)$' THEN
+    IF length(given) > 8192 OR NOT regexp_like(given COLLATE "C", '^ [+-]{0,1} (nan | inf | infinity
+        | ([0-9]+ [.]{0,1} [0-9]* | [.][0-9]+) (e [+-]{0,1} [0-9]+){0,1}) $', 'ix') THEN
         RETURN NULL;
     ELSIF unsigned IN ('nan', 'inf', 'infinity') THEN
         RETURN to_jsonb(CASE WHEN unsigned = 'nan' THEN 'NaN' ELSE given::float8 END);
@@ -168,10 +439,10 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION objectid_internal_real IS 'reads $numberDouble and $numberDecimal';
 
-CREATE FUNCTION objectid_internal_millis(iso text) RETURNS bigint
+CREATE OR REPLACE FUNCTION objectid_internal_millis(iso text) RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
-    year text := substring(iso FROM '^[+-]?[0-9]+');
+    year text := substring(iso FROM '^[+-]{0,1}[0-9]+');
     rest text := substr(iso, length(year) + 1);  -- Such as -03-01T10:00:00.5+01:00.
     zone text := ltrim(substr(rest, 16), '.0123456789');
     fraction text := left(substr(rest, 16), -length(zone));
@@ -180,9 +451,9 @@ DECLARE
 BEGIN
     -- RFC 3339, with the year +010000 of JavaScript and the offset +0100 of old mongoexport.
     -- The T may be a t or a space, and there is no leap second.
-    IF iso !~ '(?x) ^ ([0-9]{4}|[+-][0-9]{4,6}) - (0[1-9]|1[0-2]) - [0-3][0-9] [Tt ]
-        ([01][0-9]|2[0-3]) : [0-5][0-9] : [0-5][0-9] ([.][0-9]{1,32})?
-        ([Zz] | [+-] ([01][0-9]|2[0-3]) :? [0-5][0-9]) $' THEN
+    IF NOT regexp_like(iso, '^ ([0-9]{4}|[+-][0-9]{4,6}) - (0[1-9]|1[0-2]) - [0-3][0-9] [Tt ]
+        ([01][0-9]|2[0-3]) : [0-5][0-9] : [0-5][0-9] ([.][0-9]{1,32}){0,1}
+        ([Zz] | [+-] ([01][0-9]|2[0-3]) :{0,1} [0-5][0-9]) $', 'x') THEN
         RETURN NULL;
     END IF;
     -- The calendar repeats every 400 years, or 146097 days, so any year can be read near 2000.
@@ -197,7 +468,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION objectid_internal_millis IS 'ISO 8601 text as milliseconds since 1970, or NULL';
 
-CREATE FUNCTION objectid_internal_date(given jsonb) RETURNS jsonb
+CREATE OR REPLACE FUNCTION objectid_internal_date(given jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     millis numeric;
@@ -222,26 +493,33 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION objectid_internal_date IS 'reads $date';
 
-CREATE FUNCTION objectid_internal_binary(wrapper jsonb) RETURNS jsonb
+CREATE OR REPLACE FUNCTION objectid_internal_binary(wrapper jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     base64 text := coalesce(wrapper #>> '{$binary,base64}', wrapper ->> '$binary');
     subtype text := coalesce(wrapper #>> '{$binary,subType}', wrapper ->> '$type');
+    number numeric;
     digits text;
 BEGIN
+    IF jsonb_typeof(wrapper -> '$type') = 'number' THEN
+        number := wrapper -> '$type';
+        subtype := CASE WHEN number BETWEEN 0 AND 255 AND number = trunc(number)
+                        THEN to_hex(number::int) END;
+        wrapper := wrapper || jsonb_build_object('$type', subtype);
+    END IF;
     IF wrapper IN (
             jsonb_build_object('$binary', jsonb_build_object('base64', base64, 'subType', subtype)),
             jsonb_build_object('$binary', base64, '$type', subtype))
         AND subtype ~ '^[0-9a-fA-F]{1,2}$' AND length(base64) % 4 = 0
-        AND base64 ~ '^[A-Za-z0-9+/]*([AQgw]==|[AEIMQUYcgkosw048]=)?$' THEN
+        AND base64 ~ '^[A-Za-z0-9+/]*([AQgw]==|[AEIMQUYcgkosw048]=){0,1}$' THEN
         digits := encode(decode(base64, 'base64'), 'hex');
     END IF;
-    RETURN CASE WHEN subtype NOT IN ('4', '04') THEN to_jsonb(E'\\x' || digits)
+    RETURN CASE WHEN subtype NOT IN ('4', '04') THEN to_jsonb(chr(92) || 'x' || digits)
                 WHEN length(digits) = 32 THEN to_jsonb(digits::uuid) END;
 END $$;
 COMMENT ON FUNCTION objectid_internal_binary IS 'reads $binary, in either form';
 
-CREATE FUNCTION objectid_internal_plain(doc jsonb, path text) RETURNS jsonb
+CREATE OR REPLACE FUNCTION objectid_internal_plain(doc jsonb, path text) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     kind text;
@@ -256,8 +534,8 @@ BEGIN
         RETURN doc;
     END IF;
     FOREACH kind IN ARRAY '{$oid, $date, $numberInt, $numberLong, $numberDouble, $numberDecimal,
-                            $uuid, $binary, NULL}'::text[] LOOP
-        EXIT WHEN doc ? kind;
+                            $uuid, $binary, $undefined, $symbol, NULL}'::text[] LOOP
+        EXIT WHEN jsonb_exists(doc, kind);
     END LOOP;
     IF kind IS NULL THEN
         RETURN (SELECT jsonb_object_agg(
@@ -273,10 +551,12 @@ BEGIN
         WHEN kind = '$date' THEN objectid_internal_date(doc -> kind)
         WHEN kind = '$numberInt' THEN objectid_internal_integer(string, 2147483647)
         WHEN kind = '$numberLong' THEN objectid_internal_integer(string, 9223372036854775807)
+        WHEN kind = '$undefined' THEN CASE WHEN doc -> kind = 'true' THEN jsonb 'null' END
+        WHEN kind = '$symbol' THEN to_jsonb(string)
         WHEN kind <> '$uuid' THEN objectid_internal_real(string, kind = '$numberDecimal')
-        WHEN string COLLATE "C" ~* '(?x) ^( [0-9a-f]{32}
-                | (urn:uuid:)? [0-9a-f]{8} (-[0-9a-f]{4}){3} -[0-9a-f]{12}
-                | [{] [0-9a-f]{8} (-[0-9a-f]{4}){3} -[0-9a-f]{12} [}] )$'
+        WHEN regexp_like(string COLLATE "C", '^( [0-9a-f]{32}
+                | (urn:uuid:){0,1} [0-9a-f]{8} (-[0-9a-f]{4}){3} -[0-9a-f]{12}
+                | [{] [0-9a-f]{8} (-[0-9a-f]{4}){3} -[0-9a-f]{12} [}] )$', 'ix')
             THEN to_jsonb(split_part(string, ':', -1)::uuid) END;
     IF plain IS NULL OR plain = 'false' THEN
         RAISE USING
@@ -289,18 +569,31 @@ BEGIN
                 WHEN '$date' THEN 'an ISO 8601 time with a zone, or whole milliseconds'
                 WHEN '$uuid' THEN 'a UUID'
                 WHEN '$binary' THEN 'padded base64 and its subtype'
+                WHEN '$undefined' THEN 'true'
+                WHEN '$symbol' THEN 'a string'
                 ELSE 'a string that spells a number of that type' END, left(doc::text, 200));
     END IF;
     RETURN plain;
 END $$;
 COMMENT ON FUNCTION objectid_internal_plain IS 'objectid_plain_json of the value at this path';
 
-CREATE FUNCTION objectid_plain_json(jsonb) RETURNS jsonb IMMUTABLE STRICT PARALLEL SAFE
+CREATE OR REPLACE FUNCTION objectid_plain_json(jsonb) RETURNS jsonb IMMUTABLE STRICT PARALLEL SAFE
 RETURN objectid_internal_plain($1, '$');
 COMMENT ON FUNCTION objectid_plain_json(jsonb)
     IS 'the document with plain values in place of Extended JSON''s wrappers';
 
 -- PL/pgSQL finds functions by name as it runs, and a restore runs with an empty search_path.
-DO $$ BEGIN
-    EXECUTE format('ALTER FUNCTION objectid_plain_json SET search_path = %I', current_schema());
-END $$;
+EXECUTE format('ALTER FUNCTION objectid_plain_json(jsonb) SET search_path = %I', current_schema());
+
+-- Version 0.2.0 left $undefined and $symbol as they were, and so did its indexes.
+FOR command IN
+    SELECT DISTINCT 'REINDEX INDEX ' || objid::regclass
+    FROM pg_depend JOIN pg_class ON (pg_class.tableoid, pg_class.oid) = (classid, objid)
+    WHERE is_outdated AND relkind = 'i' AND refclassid = 'pg_proc'::regclass
+        AND refobjid = 'objectid_plain_json(jsonb)'::regprocedure
+LOOP
+    EXECUTE command;
+END LOOP;
+
+PERFORM set_config(key, value, true) FROM jsonb_each_text(callers_settings);
+END $install$;

@@ -1,25 +1,74 @@
-"""sql/portable.sql beside the extension, each in a database of its own."""
+"""sql/portable.sql beside the extension, and in two locales, each in a database of its own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from functools import partial
 
 from bench import documents
 from bench.data import START
-from bench.measure import Connection, Result, cpu_seconds, interleave, require_equal, value
-from tools.installation import PROJECT
-from tools.server import Server
+from bench.measure import Connection, Result, connect, cpu_seconds, interleave, require_equal, value
+from tools.installation import PROJECT, Installation
+from tools.locales import compiled_locales
+from tools.server import Server, running_server
 
 CONTENDERS = ["objectid", "portable"]
+# The domain has its database's collation. The first name is the one that ratios are given for.
+LOCALES = {"objectid": "en_US.UTF-8", "in C": "C"}
+SCRIPT = PROJECT / "sql/portable.sql"
 # Shares of --rows, which keep the slower edition's rounds short.
 IDS, DOCUMENTS = 5, 100
 LOOKUPS = 20_000
+LOOK_UP = "SELECT count((SELECT true FROM events WHERE id = wanted.id)) FROM wanted"
+WINDOWS = f"""SELECT sum((SELECT count(*) FROM events WHERE id >= objectid_min(start)
+                          AND id < objectid_min(start + interval '1 hour')))
+              FROM generate_series(1, 1000) AS n, to_timestamp({START} + n * 100) AS start"""
 
 
 def create_databases(server: Server) -> None:
     for name in CONTENDERS:
         server.psql(f"CREATE DATABASE {name}")
     server.psql("CREATE EXTENSION objectid", "objectid")
-    server.psql((PROJECT / "sql/portable.sql").read_text(), "portable")
+    server.psql(SCRIPT.read_text(), "portable")
+
+
+def collation_results(
+    installation: Installation, settings: Mapping[str, str], rows: int, rounds: int
+) -> Iterator[Result]:
+    """On a server of its own, which has glibc's en_US."""
+    ids = rows // IDS
+    with ExitStack() as stack:
+        under = stack.enter_context(compiled_locales("en_US"))
+        server = stack.enter_context(running_server(installation, settings, under))
+        databases = {}
+        for number, (name, locale) in enumerate(LOCALES.items()):
+            server.psql(f"CREATE DATABASE d{number} TEMPLATE template0 LOCALE '{locale}'")
+            server.psql(
+                f"""{SCRIPT.read_text()}
+                CREATE TABLE shuffled AS
+                SELECT (to_hex({START} + n * 30) || left(md5(n::text), 16))::objectid AS id
+                FROM generate_series(1, {ids}) AS n ORDER BY hashint4(n), n;
+                CREATE TABLE events (id objectid PRIMARY KEY);
+                INSERT INTO events TABLE shuffled ORDER BY id;
+                CREATE TABLE wanted AS
+                SELECT id FROM generate_series(0, {LOOKUPS // ids}), shuffled LIMIT {LOOKUPS};
+                VACUUM (FREEZE, ANALYZE)""",
+                f"d{number}",
+            )
+            databases[name] = stack.enter_context(connect(server.dsn(f"d{number}")))
+        for job, query in {
+            f"{LOOKUPS:,} lookups": LOOK_UP,
+            "1,000 one-hour windows, by bounds": WINDOWS,
+            "sort": f"SELECT id FROM shuffled ORDER BY id OFFSET {ids - 1}",
+        }.items():
+            yield Result(job, timed_reads(databases, job, query, rounds), "in C")
+
+
+def timed_reads(
+    databases: Mapping[str, Connection], job: str, query: str, rounds: int
+) -> dict[str, list[float]]:
+    require_equal(job, {name: value(db, query) for name, db in databases.items()})
+    runs = {name: partial(cpu_seconds, db, query) for name, db in databases.items()}
+    return interleave(runs, rounds)
 
 
 class EditionJobs:
@@ -37,16 +86,11 @@ class EditionJobs:
         yield self.write("COPY in", "events", f"COPY events FROM '{self.id_file}'")
         for db in self.databases.values():
             db.execute("VACUUM (FREEZE, ANALYZE) events")
-        yield self.read(
-            f"{LOOKUPS:,} lookups",
-            "SELECT count((SELECT true FROM events WHERE id = wanted.id)) FROM wanted",
-        )
-        yield self.read(
-            "1,000 one-hour windows, by bounds",
-            f"""SELECT sum((SELECT count(*) FROM events WHERE id >= objectid_min(start)
-                            AND id < objectid_min(start + interval '1 hour')))
-                FROM generate_series(1, 1000) AS n, to_timestamp({START} + n * 100) AS start""",
-        )
+        yield self.read(f"{LOOKUPS:,} lookups", LOOK_UP)
+        yield self.read("1,000 one-hour windows, by bounds", WINDOWS)
+        listed = ", ".join(f"'{n:024x}'" for n in range(20))
+        unlisted = f"SELECT count(*) FROM wanted WHERE id NOT IN ({listed})"
+        yield self.read(f"NOT IN 20 ids, on {LOOKUPS:,} rows", unlisted)
         times = "SELECT sum(date_part('epoch', objectid_timestamp(id))) FROM events"
         yield self.read("every id's time", times)
         load = f"INSERT INTO orders {documents.LOADS['objectid']}"
@@ -72,9 +116,7 @@ class EditionJobs:
             db.execute("VACUUM (FREEZE, ANALYZE) orders_json, wanted")
 
     def read(self, job: str, query: str) -> Result:
-        require_equal(job, {name: value(db, query) for name, db in self.databases.items()})
-        runs = {name: partial(cpu_seconds, db, query) for name, db in self.databases.items()}
-        return Result(job, interleave(runs, self.rounds), "portable")
+        return Result(job, timed_reads(self.databases, job, query, self.rounds), "portable")
 
     def write(
         self, job: str, table: str, statement: str, answer: str = "sum(hashtext(written::text))"

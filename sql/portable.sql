@@ -202,9 +202,9 @@ IF to_regtype('objectid') IS NULL THEN
         EXECUTE (
             SELECT 'CREATE COLLATION objectid ' || CASE datlocprovider
                 -- The language, with the European ordering rules in place of its own.
-                WHEN 'i' THEN format('(provider = icu, locale = %L)', substring(
-                    coalesce(fields ->> 'datlocale', fields ->> 'daticulocale') FROM '^[A-Za-z]*')
-                    || '@collation=eor')
+                WHEN 'i' THEN format('(provider = icu, locale = "%s-u-co-eor")', coalesce(
+                    substring(concat(fields ->> 'datlocale', fields ->> 'daticulocale')
+                              FROM '^[A-Za-z]+'), 'und'))
                 ELSE format('(lc_collate = "C", lc_ctype = %L)', datctype) END
             FROM pg_database, to_jsonb(pg_database) AS fields WHERE datname = current_database());
         CREATE DOMAIN objectid AS text COLLATE objectid;

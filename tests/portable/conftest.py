@@ -2,9 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.portable.editions import owned_database
+from tests.portable.editions import LOCALES, owned_database
 from tests.support.guide import Guide
 from tools.installation import PROJECT, private_installation
+from tools.locales import compiled_locales
 from tools.server import running_server
 
 
@@ -17,7 +18,10 @@ def bare_installation():
 @pytest.fixture(scope="session")
 def bare_server(bare_installation):
     """A server that does not have the library."""
-    with running_server(bare_installation, {"autovacuum": "off"}) as server:
+    with (
+        compiled_locales("en_US", "da_DK") as under,
+        running_server(bare_installation, {"autovacuum": "off"}, under) as server,
+    ):
         assert server.psql("SELECT name FROM pg_available_extensions WHERE name = 'objectid'") == ""
         yield server
 
@@ -26,12 +30,12 @@ def bare_server(bare_installation):
 def empty_database():
     """Makes databases on a given server, which are dropped after the test."""
     with ExitStack() as stack:
-        yield lambda server: stack.enter_context(owned_database(server))
+        yield lambda server, options="": stack.enter_context(owned_database(server, options))
 
 
 @pytest.fixture
 def portable(bare_server, empty_database):
-    return empty_database(bare_server).install("portable")
+    return empty_database(bare_server, LOCALES["glibc en_US"]).install("portable")
 
 
 @pytest.fixture

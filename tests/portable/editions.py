@@ -1,16 +1,29 @@
 """A database's owner, who is no superuser, and the two editions that they can install."""
 
 import itertools
+import re
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import psycopg
 
-from tools.installation import PROJECT
+from tools.installation import PROJECT, output_of
 from tools.server import Server
 
 ROLE = "owner"
 PORTABLE = PROJECT / "sql/portable.sql"
+RELEASES = {"0.2.0": "0a673722be3353433c7bd03f75250ce646c8757d"}
+ICU = "LOCALE_PROVIDER icu ICU_LOCALE"
+LOCALES = {
+    "C": "",
+    "glibc en_US": "LOCALE 'en_US.UTF-8'",
+    "ICU en-US": f"{ICU} 'en-US'",
+    "ICU Turkish": f"{ICU} 'tr'",
+    # These sort hex digits in another order than their bytes.
+    "glibc Danish": "LOCALE 'da_DK.UTF-8'",
+    "ICU Danish": f"{ICU} 'da'",
+    "ICU numeric Turkish": f"{ICU} 'tr-u-kn'",
+}
 
 database_numbers = itertools.count()
 
@@ -34,11 +47,19 @@ class Database:
         return self.run("psql", "-XAtq", "--set=ON_ERROR_STOP=1", stdin=script).strip()
 
     def install(self, edition):
+        """`extension`, `portable`, or a released version of the latter."""
         if edition == "extension":
             self.psql("CREATE EXTENSION objectid")
+        elif edition == "portable":
+            self.run("psql", "-X", "--set=ON_ERROR_STOP=1", f"--file={PORTABLE}")
         else:
-            self.run("psql", "-X", "-1", "--set=ON_ERROR_STOP=1", f"--file={PORTABLE}")
+            script = f"{RELEASES[edition]}:sql/portable.sql"
+            self.psql(output_of("git", "-C", PROJECT, "show", script))
         return self
+
+    def dump(self, *options):
+        """Without comments and pg_dump's random key."""
+        return re.sub(r"^(--|\\\w*restrict).*\n", "", self.run("pg_dump", *options), flags=re.M)
 
 
 @contextmanager

@@ -51,6 +51,15 @@ def reference(rng):
     return value
 
 
+def references(rng):
+    def element():
+        id = hex_id(rng)
+        forms = [id, {"$oid": id}, {"$ref": "users", "$id": {"$oid": id}}, None, reference(rng)]
+        return rng.choice(forms)
+
+    return [element() for _ in range(rng.randrange(5))] if rng.random() < 0.8 else element()
+
+
 def time(rng):
     year = rng.choice([1969, 1970, 2038, 2106, rng.randrange(1900, 2200)])
     edges = ["1970-01-01 00:00:00", "1969-12-31 23:59:59", "2106-02-07 06:28:15"]
@@ -99,7 +108,8 @@ def wrapper(rng):
     token = uuid.UUID(bytes=rng.randbytes(16))
     tokens = [str(token), str(token).upper(), token.hex, token.urn, f"{{{token}}}"]
     data = damaged(rng, base64.b64encode(rng.randbytes(rng.choice([0, 1, 2, 16, 16, 90]))).decode())
-    subtype = rng.choice(["00", "04", "4", "03", "fF", "80", "", "004", "+4", 4, None])
+    subtype = rng.choice(["00", "04", "4", "03", "fF", "80", "", "004", "+4", None])
+    old_subtype = rng.choice([subtype, rng.choice([0, 4, 4.0, 10, 128, 255, 256, -1, 4.5, 1e30])])
     whole = damaged(rng, str(integer(rng)))
     chosen = rng.choice(
         [
@@ -109,8 +119,9 @@ def wrapper(rng):
             {rng.choice(["$numberInt", "$numberLong"]): whole},
             *[{rng.choice(["$numberDouble", "$numberDecimal"]): damaged(rng, real(rng))}] * 2,
             {"$uuid": damaged(rng, rng.choice(tokens))},
-            {"$binary": {"base64": data, "subType": subtype}},
-            {"$binary": data, "$type": subtype},
+            {"$binary": {"base64": data, "subType": rng.choice([subtype, old_subtype])}},
+            {"$binary": data, "$type": old_subtype},
+            rng.choice([{"$undefined": True}, {"$symbol": rng.choice(["", "false", NOISE])}]),
         ]
     )
     if rng.random() < 0.1:

@@ -2,7 +2,8 @@
 CREATE TABLE customers (
     id objectid PRIMARY KEY DEFAULT objectid_generate(),
     referrer objectid REFERENCES customers ON DELETE SET NULL DEFERRABLE,
-    CHECK (referrer IS DISTINCT FROM id)
+    CHECK (referrer IS DISTINCT FROM id),
+    CONSTRAINT unequal CHECK (referrer <> id)
 );
 CREATE SCHEMA "Odd; schema";
 CREATE TABLE "Odd; schema"."it's %s" (

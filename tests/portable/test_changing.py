@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.portable.editions import LOCALES
 from tests.support.guide import StepFailed, edited
 from tools.installation import PROJECT
 
@@ -24,10 +25,9 @@ DIRECTIONS = [("portable", "extension"), ("extension", "portable")]
 
 
 def schema(database):
-    """Without comments, pg_dump's random key, and the casts that text's operators add."""
-    dump = database.run("pg_dump", "--schema-only")
-    dump = re.sub(r"^(--|\\).*\n", "", dump, flags=re.MULTILINE)
-    return re.sub(r"\((\w+)\)::text", r"\1", dump)
+    """Without the casts that text's operators add, or the order that dependencies give."""
+    statements = re.sub(r"\((\w+)\)::text", r"\1", database.dump("--schema-only")).split("\n\n")
+    return sorted(statement.strip() for statement in statements if statement.strip())
 
 
 def convert(page, to):
@@ -52,11 +52,12 @@ def test_data_only_dump(request, page_for, old, new):
     assert len(target.psql(rows).splitlines()) == 1201
 
 
+@pytest.mark.parametrize("locale", ["ICU en-US", "ICU Danish"])
 @pytest.mark.parametrize(("old", "new"), DIRECTIONS)
 def test_in_place_gives_the_database_that_a_fresh_install_has(
-    server, page_for, old, new, empty_database
+    server, page_for, old, new, empty_database, locale
 ):
-    database, fresh = (empty_database(server).install(edition) for edition in (old, new))
+    database, fresh = (empty_database(server, LOCALES[locale]).install(each) for each in (old, new))
     fresh.psql(SHOP)
     database.psql(SHOP + FILL)
     rows, before = database.psql(ROWS), schema(database)
@@ -66,6 +67,15 @@ def test_in_place_gives_the_database_that_a_fresh_install_has(
     convert(page_for(database), old)
     assert (database.psql(ROWS), schema(database)) == (rows, before)
     database.psql(FILL)
+
+
+def test_in_place_from_the_released_version(server, page_for, empty_database, extension):
+    database = empty_database(server).install("0.2.0")
+    extension.psql(SHOP)
+    database.psql(SHOP + FILL)
+    rows = database.psql(ROWS)
+    convert(page_for(database), "extension")
+    assert (database.psql(ROWS), schema(database)) == (rows, schema(extension))
 
 
 @pytest.mark.parametrize(("old", "new"), DIRECTIONS)

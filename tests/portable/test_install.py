@@ -1,10 +1,13 @@
 """What the script makes, and that it survives a restore."""
 
+import ast
 import json
+import re
 
 import pytest
 
 from tests.portable.editions import PORTABLE
+from tools.installation import output_of
 
 ID = "507f1f77bcf86cd799439011"
 SIGNATURES = r"""
@@ -16,19 +19,74 @@ SIGNATURES = r"""
 def test_functions_are_declared_as_the_extensions_are(portable, extension):
     ours, theirs = (set(each.psql(SIGNATURES).splitlines()) for each in (portable, extension))
     assert ours < theirs
-    assert len(ours) == 10
+    assert len(ours) == 13
 
 
-@pytest.mark.parametrize("edition", ["portable", "extension"])
-def test_it_refuses_to_stand_beside_another_edition(request, edition):
+def test_it_leaves_the_extension_alone_even_where_errors_do_not_stop_psql(extension):
+    before = extension.dump()
     with pytest.raises(RuntimeError, match='type "objectid" already exists\nHINT:.*convert.sql'):
-        request.getfixturevalue(edition).install("portable")
+        extension.install("portable")
+    extension.run("psql", "-X", f"--file={PORTABLE}")
+    assert extension.dump() == before
+
+
+def test_it_never_makes_a_second_type(bare_server, empty_database):
+    database = empty_database(bare_server)
+    database.psql(f"CREATE SCHEMA ids; SET search_path = ids;\n\\i {PORTABLE}")
+    before = database.dump()
+    with pytest.raises(RuntimeError, match='"ids.objectid" already exists\nHINT:.*search_path'):
+        database.install("portable")
+    database.psql(f"SET search_path = public, ids;\n\\i {PORTABLE}")
+    assert database.dump() == before
+
+
+def through_javascript(script, directory):
+    program = directory / "migration.js"
+    program.write_text(f"process.stdout.write(`{script}`);")
+    return output_of("node", program)
+
+
+def through_python(script, _directory):
+    return ast.literal_eval(f'"""{script}"""')
+
+
+@pytest.mark.parametrize("pasted", [through_javascript, through_python])
+def test_it_means_the_same_in_a_string_literal(portable, empty_database, pasted, tmp_path):
+    database = empty_database(portable.server)
+    with database.connect() as connection:
+        connection.execute(pasted(PORTABLE.read_text(), tmp_path), prepare=True)
+    assert database.dump() == portable.dump()
+    binary = """objectid_plain_json('{"$binary": "AP8=", "$type": "00"}') #>> '{}'"""
+    assert database.psql(f"SELECT encode(({binary})::bytea, 'hex')") == "00ff"
+
+
+def test_it_has_nothing_that_a_runner_takes_for_a_parameter():
+    """Knex binds ?, and SQLAlchemy binds :name."""
+    assert re.findall(r"\?|(?<![:\w]):\w+", PORTABLE.read_text()) == []
 
 
 def test_only_lower_case_hex_is_stored(portable):
-    for text in ["", ID.upper(), ID[1:], ID + "0", ID[1:] + "\n", ID[2:] + "é"]:
+    for text in [ID.upper(), ID[1:], ID + "0", ID[1:] + "\n", ID[2:] + "é"]:
         with pytest.raises(RuntimeError, match="23514.*objectid_is_24_lower_case_hex_digits"):
             portable.psql(f"\\set VERBOSITY verbose\nSELECT '{text}'::objectid")
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ({"_id": {"$oid": ID}, "name": "x"}, "a_whole_document_with_an_id_field"),
+        ({"_id": {"$oid": ID}, "a": 1}, "a_whole_document_with_an_id_field"),
+        ({"oid": ID}, "an_object_with_keys"),
+        ("", "an_empty_string"),
+        (f'"{ID}"', "in_quotes"),
+    ],
+)
+def test_a_value_that_is_no_id_is_refused_with_its_cause(portable, value, cause):
+    doc = f"objectid_plain_json('{json.dumps({'a': value})}')"
+    with pytest.raises(RuntimeError, match=f'"objectid_cannot_be_{cause}"'):
+        portable.psql(f"SELECT * FROM jsonb_to_record({doc}) AS r(a objectid)")
+    if portable.server.installation.major >= 16:
+        assert portable.psql(f"SELECT pg_input_is_valid({doc} ->> 'a', 'objectid')") == "f"
 
 
 def test_a_bad_wrapper_is_named_with_its_cause(portable):
@@ -47,6 +105,7 @@ def test_it_works_from_any_schema_for_any_role_and_after_a_restore(bare_server, 
             id objectid DEFAULT objectid_generate(now()), doc jsonb,
             made timestamptz GENERATED ALWAYS AS (objectid_timestamp(id)) STORED,
             CHECK (objectid_try_parse(doc -> 'by') IS DISTINCT FROM id),
+            CHECK (id <> ALL (objectid_array_from_jsonb(jsonb_build_array(doc -> 'by')))),
             CHECK (objectid_is_valid(doc ->> 'by') AND id > objectid_min('2020-01-01')));
         CREATE INDEX ON public.kept USING gin (objectid_plain_json(doc));
         GRANT INSERT ON public.kept TO PUBLIC""")

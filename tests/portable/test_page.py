@@ -5,47 +5,8 @@ import pytest
 
 from tests.support import mongo_shop
 from tests.support.guide import Guide, StepFailed, edited, rows
-from tests.support.manual import visible_lines
 from tools.installation import fetch
 from tools.mongodb import running_mongodb
-
-
-def test_examples(bare_server, extension, page_for, empty_database):
-    page = page_for(empty_database(bare_server))
-    tested = ["Install", "Time queries", "Migrating from MongoDB", "With a dump", "In place"]
-    assert list(dict.fromkeys(block.heading for block in page.blocks)) == tested
-    page.follow("Install")
-    for each in (page, page_for(extension)):
-        shown = each.shown_output("Time queries")
-        assert visible_lines(each.follow("Time queries")) == visible_lines(shown)
-
-
-def test_advice_reads_few_rows(portable):
-    def rows_read(query):
-        [([explained],)] = connection.execute(f"EXPLAIN (ANALYZE, FORMAT json) {query}")
-        node = explained["Plan"]
-        while node.get("Relation Name") != "events":
-            node = node["Plans"][0]
-        return node["Actual Rows"] + node.get("Rows Removed by Filter", 0)
-
-    hour = "now() - interval '1 hour'"
-    written = f"SELECT * FROM events WHERE objectid_timestamp(id) >= {hour}"
-    with portable.connect() as connection, connection.transaction():
-        connection.execute("""
-            CREATE TABLE events (id objectid PRIMARY KEY);
-            INSERT INTO events
-            SELECT objectid_generate(now() - n * interval '7 min')
-            FROM generate_series(0, 4999) AS n;
-            ANALYZE events""")
-        [(id,)] = connection.execute("SELECT upper(min(id)) FROM events")
-        assert connection.execute(f"SELECT * FROM events WHERE id = '{id}'").fetchall() == []
-        assert rows_read(f"SELECT * FROM events WHERE id = objectid_try_parse('{id}')") == 1
-        assert rows_read(f"SELECT * FROM events WHERE id >= objectid_min({hour})") == 9
-        assert rows_read("SELECT * FROM events ORDER BY id DESC LIMIT 20") == 20
-        assert rows_read("SELECT objectid_timestamp(max(id)) FROM events") == 1
-        assert rows_read(written) == 5000
-        connection.execute("CREATE INDEX ON events (objectid_timestamp(id)); ANALYZE events")
-        assert rows_read(written) == 9
 
 
 @pytest.fixture

@@ -7,10 +7,9 @@ import pytest
 from bson import json_util
 
 from tests.portable import inputs
-from tests.portable.editions import owned_database
+from tests.portable.editions import LOCALES, owned_database
 from tests.support.documents import MODES, random_value
 
-ICU = "LOCALE_PROVIDER icu ICU_LOCALE"
 SET_UP = """
     SET TimeZone = 'Asia/Kolkata'; SET DateStyle = 'SQL, DMY'; SET extra_float_digits = -10;
     CREATE FUNCTION pg_temp.outcome(argument text, OUT result text, OUT state text, OUT error text)
@@ -29,10 +28,18 @@ def document(rng):
     return json_util.dumps(random_value(rng, depth=3)[0], json_options=rng.choice(MODES))
 
 
+REFUSALS = {"22P02", "22023"}
 CASES = {
     "objectid_try_parse(argument)": (inputs.id_text, 2000, set()),
     "objectid_is_valid(argument)": (inputs.id_text, 500, set()),
     "objectid_try_parse(argument::jsonb)": (inputs.as_json(inputs.reference), 1000, set()),
+    "objectid_from_text(argument)": (inputs.id_text, 300, {"22P02"}),
+    "objectid_from_jsonb(argument::jsonb)": (inputs.as_json(inputs.reference), 1000, REFUSALS),
+    "objectid_array_from_jsonb(argument::jsonb)": (
+        inputs.as_json(inputs.references),
+        500,
+        REFUSALS,
+    ),
     "objectid_timestamp(argument::objectid)": (inputs.hex_id, 500, set()),
     "objectid_to_ejson(argument::objectid)": (inputs.hex_id, 100, set()),
     "objectid_min(argument::timestamptz)": (inputs.time, 500, {"22008"}),
@@ -54,9 +61,9 @@ def reference(server):
 
 
 # Turkish has its own idea of case, and ICU of white space and digits.
-@pytest.fixture(scope="module", params=["", f"{ICU} 'tr'"], ids=["C", "Turkish"])
+@pytest.fixture(scope="module", params=["glibc en_US", "ICU Turkish"])
 def edition(request, bare_server):
-    with owned_database(bare_server, request.param) as database:
+    with owned_database(bare_server, LOCALES[request.param]) as database:
         yield database.install("portable")
 
 
@@ -82,16 +89,6 @@ def test_same_outcomes(request, reference, edition, call):
     assert different[:10] == []
     assert {state for _, state, _ in expected} == {None, *states}
     assert sum(result is not None for result, _, _ in expected) > count / 10
-
-
-def test_ids_sort_as_bytes_where_text_does_not(bare_server):
-    rng = random.Random(0)
-    ids = [inputs.hex_id(rng) for _ in range(2000)]
-    with owned_database(bare_server, f"{ICU} 'da'") as danish, danish.connect() as connection:
-        danish.install("portable")
-        assert danish.psql("SELECT 'aa' > 'ff'") == "t"
-        found = connection.execute("SELECT unnest(%s::text[]::objectid[]) ORDER BY 1", [ids])
-        assert [id for (id,) in found] == sorted(ids, key=bytes.fromhex)
 
 
 @pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a": ', "}")])

@@ -174,6 +174,16 @@ test-unstable:
 test-in-chroot: setup $(VENV)/test
 	$(PYTEST) tests/scaling/test_{timescaledb,pg_hint_plan}.py tests/operations/test_pg_upgrade.py
 
+# Only Debian unstable has pg_partman 5 and mongo_fdw. MongoDB runs outside its chroot.
+.PHONY: test-neighbours test-neighbours-in-chroot
+test-neighbours:
+	python3 -m tests.neighbours.with_mongodb tools/unstable make test-neighbours-in-chroot \
+		PG_CONFIG=$(call DEBIAN_PG_CONFIG,18) PYTEST_FLAGS='$(PYTEST_FLAGS)'
+
+test-neighbours-in-chroot: setup $(VENV)/test
+	@tools/need neighbours
+	$(PYTEST) tests/neighbours
+
 # The parsers have no unsafe code, so no sanitizer is needed, and stable Rust will do.
 fuzz:
 	"$$(tools/fetch cargo-fuzz)/cargo-fuzz" run --sanitizer none parsers -- \

@@ -8,7 +8,8 @@ class Posts {
         String post = "507f1f77bcf86cd799439011";
         String[] pair = {"650000000000000000000e12", "ffffffff0000000000000000"};
         var env = System.getenv();
-        String url = "jdbc:postgresql://%s:%s/%s"
+        // As varchar, an id in upper case would be compared as text on the plain SQL edition.
+        String url = "jdbc:postgresql://%s:%s/%s?stringtype=unspecified"
             .formatted(env.get("PGHOST"), env.get("PGPORT"), env.get("PGDATABASE"));
 
         try (var db = DriverManager.getConnection(url, env.get("PGUSER"), env.get("PGPASSWORD"))) {

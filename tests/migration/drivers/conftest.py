@@ -19,9 +19,9 @@ def tcp_server(installation):
 def workspace(tcp_server, node_example, tmp_path):
     """Makes a client's workspace. With no `edition`, its database is empty."""
 
-    def create(client, edition="extension"):
+    def create(client, edition="extension", options=""):
         database = f"example_{next(database_numbers)}"
-        tcp_server.psql(f"CREATE DATABASE {database}")
+        tcp_server.psql(f"CREATE DATABASE {database} TEMPLATE template0 {options}")
         example = Workspace(tmp_path / database, CLIENTS.get(client, client), tcp_server, database)
         if edition:
             example.install(edition)

@@ -1,5 +1,6 @@
-// Usage: id_objects.js ID OTHER, in the Node.js examples.
+// Runs among the Node.js examples, on the clients, conditions and ids of task.json.
 // Prints, for each client, the ids that each condition finds when it is given ObjectId objects.
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { PrismaPg } from "@prisma/adapter-pg";
 import * as bson from "bson";
@@ -12,25 +13,19 @@ import { In, MoreThan, Not } from "typeorm";
 import { posts } from "./drizzle/schema.js";
 import knexfile from "./knex/knexfile.js";
 import { orm as mikro } from "./mikro-orm/orm.js";
+import { readIdArraysAsLists } from "./objectid.js";
 import { PrismaClient } from "./prisma/generated/client.js";
 import * as sequelize from "./sequelize/models.js";
 import * as typeorm from "./typeorm/data-source.js";
 
-const CONDITIONS = {
-  "=": "id = ?",
-  "<>": "id <> ?",
-  ">": "id > ?",
-  list: "id IN (?, ?)",
-  "not in list": "id NOT IN (?, ?)",
-  text: "id::text = ?",
-  jsonb: "doc ->> 'owner' = ?",
-};
+const task = JSON.parse(readFileSync("task.json", "utf8"));
 
 function numbered(sql) {
   let number = 0;
   return sql.replaceAll("?", () => `$${++number}`);
 }
 
+await readIdArraysAsLists();
 const pool = new pg.Pool();
 const knexDb = knex(knexfile);
 const drizzleDb = drizzle(pool);
@@ -45,8 +40,9 @@ const inSql = {
   TypeORM: (sql, ids) => typeorm.db.query(numbered(sql), ids),
   Sequelize: (sql, ids) => sequelize.db.query(numbered(sql), { bind: ids, type: "SELECT" }),
   MikroORM: (sql, ids) => mikro.em.fork().execute(sql, ids),
+  "MikroORM's Knex": async (sql, ids) => (await mikro.em.getKnex().raw(sql, ids)).rows,
 };
-if (process.argv.includes("--pglite")) {
+if (task.clients.includes("PGlite")) {
   const { db } = await import("./pglite/database.js");
   await db.exec("ALTER TABLE posts ADD doc jsonb");
   for (const { id, doc } of (await pool.query("SELECT id, doc FROM posts")).rows) {
@@ -55,32 +51,29 @@ if (process.argv.includes("--pglite")) {
   inSql.PGlite = async (sql, ids) => (await db.query(numbered(sql), ids)).rows;
 }
 
-// The first five of CONDITIONS, as each client's query builder writes them.
-const built = (id, list) => ({
-  Knex: [
-    ["=", id],
-    ["<>", id],
-    [">", id],
-    ["in", list],
-    ["not in", list],
-  ].map((condition) => knexDb("posts").where("id", ...condition)),
-  Drizzle: [
-    orm.eq(posts.id, id),
-    orm.ne(posts.id, id),
-    orm.gt(posts.id, id),
-    orm.inArray(posts.id, list),
-    orm.notInArray(posts.id, list),
-  ].map((condition) => drizzleDb.select().from(posts).where(condition)),
-  TypeORM: [id, Not(id), MoreThan(id), In(list), Not(In(list))].map((id) =>
-    typeorm.db.manager.findBy(typeorm.Post, { id }),
-  ),
-  Sequelize: [id, { [Op.ne]: id }, { [Op.gt]: id }, list, { [Op.notIn]: list }].map((id) =>
-    sequelize.Post.findAll({ where: { id } }),
-  ),
-  MikroORM: [id, { $ne: id }, { $gt: id }, { $in: list }, { $nin: list }].map((id) =>
-    mikro.em.fork().find("Post", { id }),
-  ),
-});
+// The first five conditions, as each client's query builder writes them.
+const inBuilder = {
+  Knex: (id, ids) =>
+    Object.entries({ "=": id, "<>": id, ">": id, in: ids, "not in": ids }).map((condition) =>
+      knexDb("posts").where("id", ...condition),
+    ),
+  Drizzle: (id, ids) =>
+    Object.entries({ eq: id, ne: id, gt: id, inArray: ids, notInArray: ids }).map(([name, value]) =>
+      drizzleDb.select().from(posts).where(orm[name](posts.id, value)),
+    ),
+  TypeORM: (id, ids) =>
+    [id, Not(id), MoreThan(id), In(ids), Not(In(ids))].map((id) =>
+      typeorm.db.manager.findBy(typeorm.Post, { id }),
+    ),
+  Sequelize: (id, ids) =>
+    [id, { [Op.ne]: id }, { [Op.gt]: id }, ids, { [Op.notIn]: ids }].map((id) =>
+      sequelize.Post.findAll({ where: { id } }),
+    ),
+  MikroORM: (id, ids) =>
+    [id, { $ne: id }, { $gt: id }, { $in: ids }, { $nin: ids }].map((id) =>
+      mikro.em.fork().find("Post", { id }),
+    ),
+};
 
 const idsOf = (query) =>
   query.then(
@@ -89,21 +82,25 @@ const idsOf = (query) =>
   );
 
 const found = {};
-// MongoDB's driver and Mongoose get the class by `require`.
-const classes = { import: bson, require: createRequire(import.meta.url)("bson") };
+// Each has a class of its own. MongoDB's driver and Mongoose use `require`, and often a copy.
+const classes = {
+  import: bson,
+  require: createRequire(import.meta.url)("bson"),
+  copy: await import(new URL("bson.mjs", import.meta.resolve("bson"))),
+};
 for (const [how, { ObjectId }] of Object.entries(classes)) {
-  const list = process.argv.slice(2, 4).map((digits) => new ObjectId(digits));
+  const list = task.ids.map((digits) => new ObjectId(digits));
   found[how] = { sql: {}, built: {} };
   for (const [client, query] of Object.entries(inSql)) {
     found[how].sql[client] = {};
-    for (const [name, condition] of Object.entries(CONDITIONS)) {
+    for (const condition of task.conditions) {
       const ids = list.slice(0, condition.split("?").length - 1);
       const sql = `SELECT id::text FROM posts WHERE ${condition}`;
-      found[how].sql[client][name] = await idsOf(query(sql, ids));
+      found[how].sql[client][condition] = await idsOf(query(sql, ids));
     }
   }
-  for (const [client, queries] of Object.entries(built(list[0], list))) {
-    found[how].built[client] = await Promise.all(queries.map(idsOf));
+  for (const [client, queries] of Object.entries(inBuilder)) {
+    found[how].built[client] = await Promise.all(queries(list[0], [...list]).map(idsOf));
   }
 }
 process.stdout.write(JSON.stringify(found), () => process.exit());

@@ -19,12 +19,12 @@ from tests.migration.drivers.clients import (
 )
 
 FILES = "SELECT relname, relfilenode FROM pg_class WHERE relnamespace = 'public'::regnamespace"
-# A second run of each schema tool, and what it says when it has nothing to do.
+# A second run of each schema tool, and what it then says.
 SECOND_RUNS = {
     "SQLAlchemy": ("alembic check", "No new upgrade operations"),
     "Django": (f"{DJANGO} makemigrations --check", "No changes detected"),
     "Prisma": (f"{PRISMA_DB} push", "0 steps"),
-    "Drizzle": ("drizzle-kit push --force", "No changes detected"),
+    "Drizzle": ("drizzle-kit push --force", "Changes applied"),  # It sets one default again.
     "TypeORM": (f"{TYPEORM} schema:log", "Your schema is up to date"),
     "Sequelize": ("node sync.js", ""),  # It compares nothing, and sets every column again.
     "MikroORM": ("node sync.js", "No changes"),

@@ -19,6 +19,10 @@ MIGRATED = f"""
     INSERT INTO posts VALUES ('{POST}', 'value', '{{{FIRST},{SECOND}}}');
     INSERT INTO comments (post_id) VALUES ('{POST}');
 """
+COLUMNS = """
+    SELECT table_name, column_name, udt_name, domain_name, collation_name, column_default
+    FROM information_schema.columns WHERE table_schema = 'public' ORDER BY 1, 2
+"""
 DUMP_SCHEMA_RB = "ruby -r./connection -e 'ActiveRecord::SchemaDumper.dump'"
 EXTENSION_SCHEMA = "SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'objectid'"
 
@@ -27,8 +31,8 @@ EXTENSION_SCHEMA = "SELECT extnamespace::regnamespace FROM pg_extension WHERE ex
 def migrated(workspace):
     """Makes a workspace whose tables were created and loaded before the client met them."""
 
-    def create(client, edition="extension"):
-        example = workspace(client, edition)
+    def create(client, edition="extension", options=""):
+        example = workspace(client, edition, options)
         example.psql(MIGRATED)
         return example
 
@@ -37,21 +41,17 @@ def migrated(workspace):
 
 @pytest.mark.parametrize("edition", EDITIONS)
 @pytest.mark.parametrize("client", ["Drizzle", "TypeORM", "Sequelize", "MikroORM"])
-def test_first_run_keeps_the_ids_of_migrated_tables(migrated, client, edition):
-    example = migrated(client, edition)
-    before = example.ids()
+def test_first_run_keeps_the_ids_and_defaults_of_migrated_tables(migrated, client, edition):
+    # In Danish, the plain edition's ids have a collation of their own, which is more to misread.
+    example = migrated(client, edition, "LOCALE_PROVIDER icu ICU_LOCALE 'da'")
+    before = example.ids(), example.psql(COLUMNS)
     example.create_tables()
-    assert (example.id_types(), example.ids()) == (ID_TYPES, before)
+    assert (example.ids(), example.psql(COLUMNS)) == before
 
 
 def test_drizzle_generates_one_migration_and_no_second(workspace):
     printed = workspace("Drizzle").run("drizzle-kit generate && drizzle-kit generate")
     assert "No schema changes" in printed
-
-
-def test_drizzle_drops_the_default_of_an_array(migrated):
-    example = migrated("Drizzle")
-    assert 'COLUMN "readers" DROP DEFAULT' in example.run("drizzle-kit push --force --verbose")
 
 
 def test_rails_loads_its_schema_rb_with_the_extension_in_pg_catalog(workspace):

@@ -1,4 +1,4 @@
-"""What the pages say goes wrong, and what they say to write in its place."""
+"""What the page says goes wrong, and what it says to write in its place."""
 
 import shlex
 
@@ -46,6 +46,32 @@ def test_varchar_parameter_needs_a_cast_to_share_a_type_with_ids(posts, query):
     with pytest.raises((psycopg.errors.UndefinedFunction, psycopg.errors.DatatypeMismatch)):
         posts.execute(query.format("%s::varchar"), [POST])
     assert posts.execute(query.format("%s::varchar::objectid"), [POST]).fetchall() == [(POST,)]
+
+
+def test_node_postgres_sends_hex_to_a_text_column_and_json_to_a_jsonb_one(workspace):
+    example = workspace("node-postgres")
+    script = f"""
+        import {{ ObjectId }} from "bson";
+        import pg from "pg";
+        import "./objectid.js";
+        const id = new ObjectId("{POST}");
+        const db = new pg.Pool({{ allowExitOnIdle: true }});
+        await db.query("INSERT INTO kept VALUES ($1, $2, $3)", [id, {{ id }}, JSON.stringify(id)]);
+    """
+    example.psql("CREATE TABLE kept (hex text, doc jsonb, alone jsonb)")
+    example.run(shlex.join(["node", "--input-type=module", "-e", script]))
+    assert example.psql("TABLE kept") == f'{POST}|{{"id": "{POST}"}}|"{POST}"'
+
+
+def test_jdbc_gets_an_error_for_an_id_in_upper_case_that_must_differ(workspace):
+    example = workspace("JDBC", "plain")
+    example.create_tables()
+    example.edit("Posts.java", "WHERE id = ?", "WHERE id <> ?")
+    example.edit(
+        "Posts.java", "select.setString(1, post)", "select.setString(1, post.toUpperCase())"
+    )
+    with pytest.raises(RuntimeError, match="PSQLException: ERROR: .*objectid"):
+        example.run_example()
 
 
 def test_prisma_without_the_array_parser_throws_after_it_has_written(workspace):

@@ -11,11 +11,8 @@ const objectid = customType<{ data: ObjectId; driverData: string }>({
 export const posts = pgTable("posts", {
   id: objectid().primaryKey().default(sql`objectid_generate()`),
   title: text().notNull(),
-  // With default([]), every push would set the default again.
-  readers: objectid()
-    .array()
-    .notNull()
-    .$default(() => []),
+  // Every push sets an empty array's default again, harmlessly. $default would drop it.
+  readers: objectid().array().notNull().default([]),
 });
 
 export const comments = pgTable("comments", {

@@ -1,6 +1,8 @@
 import { MikroORM } from "@mikro-orm/postgresql";
-import "../objectid.js";
+import { sendIdsAsHex } from "../objectid.js";
 import { Comment, Post } from "./entities.js";
+
+sendIdsAsHex(import.meta.resolve("@mikro-orm/postgresql"));
 
 export const orm = await MikroORM.init({
   entities: [Post, Comment],

@@ -16,18 +16,22 @@ function from(value: unknown): unknown {
 
 export const objectid = { type: "objectid" as ColumnType, transformer: { to, from } };
 
+const ID_COLUMNS = `
+  SELECT attname FROM pg_attribute
+  WHERE attrelid = $1::regclass AND atttypid IN (to_regtype('objectid'), to_regtype('objectid[]'))`;
+
 // To change a column's type, TypeORM drops the column with its data, and adds it again.
 class IdKeepingQueryRunner extends PostgresQueryRunner {
   // TypeORM reads the plain SQL edition's domain as text, and so would see a change of type.
   protected async loadTables(names?: string[]): Promise<Table[]> {
     const tables = await super.loadTables(names);
     for (const table of tables) {
-      const ids: { attname: string }[] = await this.query(
-        "SELECT attname FROM pg_attribute WHERE attrelid = $1::regclass AND atttypid = to_regtype('objectid')",
-        [this.escapePath(table)],
-      );
+      const ids: { attname: string }[] = await this.query(ID_COLUMNS, [this.escapePath(table)]);
       for (const column of table.columns) {
-        if (ids.some(({ attname }) => attname === column.name)) column.type = "objectid";
+        if (ids.some(({ attname }) => attname === column.name)) {
+          column.type = "objectid";
+          column.collation = undefined;
+        }
       }
     }
     return tables;

@@ -1,0 +1,59 @@
+import psycopg
+import pytest
+
+# The first and last id of each day, and one in between.
+FILL = """
+    INSERT INTO events (id)
+    SELECT unnest(ARRAY[objectid_min(day), objectid_generate(day + '12 hours'),
+                        objectid_max(day + '1 day - 1 second')])
+    FROM generate_series(current_date - 9, current_date + 2, '1 day') day
+"""
+MISPLACED = """
+    SELECT count(*) FROM events
+    WHERE tableoid::regclass::text <> to_char(objectid_timestamp(id), '"events_p"YYYYMMDD')
+"""
+IDS = "SELECT id::text FROM events ORDER BY events.id"
+
+
+@pytest.fixture
+def move_old_ids(db, edition, recipe):
+    """Follows the recipe and loads twelve days of ids. Gives the recipe's last statement."""
+    create, move = recipe("pg_partman")
+    if edition == "plain":
+        create = create.replace("=> 'objectid_", "=> 'public.objectid_")
+    db.execute("SET timezone = 'Asia/Kolkata'")
+    db.execute(create)
+    db.execute(FILL)
+    return move
+
+
+def test_every_id_reaches_the_partition_of_its_day(db, move_old_ids):
+    loaded = db.execute(IDS).fetchall()
+    assert len(loaded) == 36
+    assert db.execute(MISPLACED).fetchone() == (15,)  # pg_partman starts four days back.
+    with pytest.raises(psycopg.errors.UndefinedFunction):
+        db.execute("CALL partman.partition_data_proc('public.events')")
+    db.execute(move_old_ids)
+    assert db.execute(MISPLACED).fetchone() == (0,)
+    assert db.execute(IDS).fetchall() == loaded
+
+
+def test_maintenance_makes_new_partitions_and_drops_only_old_ids(db, move_old_ids):
+    db.execute(move_old_ids)
+    kept = db.execute(IDS).fetchall()[12:]
+    db.execute("UPDATE partman.part_config SET retention = '5 days', retention_keep_table = false")
+    db.execute("CALL partman.run_maintenance_proc()")
+    assert db.execute(IDS).fetchall() == kept
+    db.execute("INSERT INTO events VALUES (objectid_generate(now() + '6 days'))")
+    assert db.execute(MISPLACED).fetchone() == (0,)
+
+
+@pytest.mark.parametrize("edition", ["extension"])
+def test_time_condition_reads_one_partition(db, move_old_ids):
+    query = """
+        SELECT id FROM events WHERE objectid_timestamp(id) >= current_date
+                                AND objectid_timestamp(id) < current_date + 1
+    """
+    assert len(db.execute(query).fetchall()) == 3
+    plan = [line for (line,) in db.execute(f"EXPLAIN {query}")]
+    assert len([line for line in plan if " on events_" in line and "pkey  " not in line]) == 1

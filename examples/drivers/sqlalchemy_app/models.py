@@ -9,22 +9,26 @@ NEW_ID = text("objectid_generate()")
 
 
 class Base(DeclarativeBase):
+    pass
+
+
+class HasObjectId:
+    id: Mapped[str] = mapped_column(ObjectIdType, primary_key=True, server_default=NEW_ID)
+
     # A session knows an object by its key, which must be spelled as the server returns it.
     @validates("id")
     def spell_as_hex(self, _name: str, id: object) -> str | None:
         return to_hex(id)
 
 
-class Post(Base):
+class Post(HasObjectId, Base):
     __tablename__ = "posts"
-    id: Mapped[str] = mapped_column(ObjectIdType, primary_key=True, server_default=NEW_ID)
     title: Mapped[str]
     readers: Mapped[list[str]] = mapped_column(ARRAY(ObjectIdType), server_default="{}")
 
 
-class Comment(Base):
+class Comment(HasObjectId, Base):
     __tablename__ = "comments"
-    id: Mapped[str] = mapped_column(ObjectIdType, primary_key=True, server_default=NEW_ID)
     post_id: Mapped[str] = mapped_column(ForeignKey("posts.id"))
 
 

@@ -58,9 +58,10 @@ const inBuilder = {
       knexDb("posts").where("id", ...condition),
     ),
   Drizzle: (id, ids) =>
-    Object.entries({ eq: id, ne: id, gt: id, inArray: ids, notInArray: ids }).map(([name, value]) =>
-      drizzleDb.select().from(posts).where(orm[name](posts.id, value)),
-    ),
+    [
+      ...[orm.eq, orm.ne, orm.gt].map((compare) => compare(posts.id, id)),
+      ...[orm.inArray, orm.notInArray].map((compare) => compare(posts.id, ids)),
+    ].map((condition) => drizzleDb.select().from(posts).where(condition)),
   TypeORM: (id, ids) =>
     [id, Not(id), MoreThan(id), In(ids), Not(In(ids))].map((id) =>
       typeorm.db.manager.findBy(typeorm.Post, { id }),

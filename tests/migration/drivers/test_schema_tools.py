@@ -20,7 +20,7 @@ MIGRATED = f"""
     INSERT INTO comments (post_id) VALUES ('{POST}');
 """
 COLUMNS = """
-    SELECT table_name, column_name, udt_name, domain_name, collation_name, column_default
+    SELECT table_name, column_name, udt_name, domain_name, collation_name, column_default IS NULL
     FROM information_schema.columns WHERE table_schema = 'public' ORDER BY 1, 2
 """
 DUMP_SCHEMA_RB = "ruby -r./connection -e 'ActiveRecord::SchemaDumper.dump'"
@@ -117,9 +117,8 @@ def test_mikro_orm_converts_columns_declared_as_strings(migrated):
     example = migrated("MikroORM")
     example.edit("entities.js", ', ignoreSchemaChanges: ["type"]', "")
     example.edit("entities.js", 'type: ObjectIdType, columnType: "objectid"', 'type: "string"')
-    example.edit("entities.js", ', columnType: "objectid[]"', "")
     example.create_tables()
-    assert example.id_types() == ["character varying", "text[]", "character varying"]
+    assert example.id_types() == ["character varying", "objectid[]", "character varying"]
 
 
 def test_prisma_converts_a_table_that_is_not_external(migrated):

@@ -138,6 +138,23 @@ def test_typeorm_takes_an_object_id_only_in_a_named_condition(workspace, stateme
     assert example.psql("SELECT title FROM posts ORDER BY id").split() == titles
 
 
+def test_sqlalchemy_session_knows_a_new_object_by_its_id_in_either_class(workspace):
+    example = workspace("SQLAlchemy", "plain")
+    example.psql(SCHEMA)
+    script = f"""if True:
+        from bson import ObjectId
+        from models import Post, engine
+        from sqlalchemy import select
+        from sqlalchemy.orm import Session
+        with Session(engine) as session:
+            post = Post(id=ObjectId("{POST}"), title="new")
+            session.add(post)
+            for id in [ObjectId("{POST}"), "{POST.upper()}"]:
+                print(session.scalar(select(Post).where(Post.id == id)) is post)
+    """
+    assert example.run(shlex.join(["python", "-c", script])).split() == ["True", "True"]
+
+
 def test_pgx_with_no_set_up_copies_hex_strings_and_any_string_of_12_bytes(workspace):
     example = workspace("pgx")
     example.create_tables()

@@ -17,6 +17,7 @@ DECLARE
     other_type regtype;
     take_down text[] := '{}';
     put_back text[] := '{}';
+    operands text[];
     command text;
     detail text;
 BEGIN
@@ -71,13 +72,17 @@ IF is_outdated THEN
         WHERE (next.classid, next.objid) <> (path.classid, path.objid)
             AND depth < 100  -- Ends a cycle.
     ), dependent AS (
+        -- At its greatest depth, an object comes after all that it needs.
         SELECT classid, objid, replace(type, 'table constraint', 'constraint') AS kind, identity,
                max(depth) AS depth,
-               bool_or(refclassid IN ('pg_proc'::regclass, 'pg_type'::regclass)) AS names_it
+               bool_or(refclassid IN ('pg_type'::regclass, 'pg_proc'::regclass))
+                   AS uses_type_or_function
         FROM path, pg_identify_object(classid, objid, 0)
+        -- A security label would be lost, so such an object stays, and stops the script.
         WHERE (classid, objid) NOT IN (SELECT classoid, objoid FROM pg_seclabel)
         GROUP BY classid, objid, type, identity
     ), remade AS (
+        -- A row for each kind that can be made again. Most need no more than DROP to remove them.
         SELECT dependent.*, made.* FROM dependent, LATERAL (
             SELECT NULL, '', installed.typowner,
                    coalesce(installed.typacl, acldefault('T', installed.typowner)), 'TYPE'
@@ -93,7 +98,8 @@ IF is_outdated THEN
             FROM pg_class WHERE kind = 'view' AND oid = objid
             UNION ALL
             SELECT *, NULL, NULL, NULL FROM (
-                SELECT format('ALTER TABLE ONLY %s ALTER %I DROP DEFAULT', adrelid::regclass, attname),
+                SELECT format('ALTER TABLE ONLY %s ALTER %I DROP DEFAULT',
+                              adrelid::regclass, attname),
                        format('ALTER TABLE ONLY %s ALTER %I SET DEFAULT %s',
                               adrelid::regclass, attname, pg_get_expr(adbin, adrelid))
                 FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
@@ -113,7 +119,8 @@ IF is_outdated THEN
                      FROM pg_tablespace WHERE oid = reltablespace),
                     (SELECT format('ALTER TABLE %s CLUSTER ON %I', indrelid::regclass, relname)
                      FROM pg_index WHERE indexrelid = objid AND indisclustered))
-                FROM pg_class WHERE kind = 'index' AND oid = objid AND names_it AND NOT relispartition
+                FROM pg_class WHERE kind = 'index' AND oid = objid AND uses_type_or_function
+                    AND NOT relispartition
                 UNION ALL
                 SELECT NULL, pg_get_triggerdef(oid)
                 FROM pg_trigger WHERE kind = 'trigger' AND oid = objid AND NOT tgisinternal
@@ -131,7 +138,8 @@ IF is_outdated THEN
                    CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END) AS granting
         FROM remade, LATERAL (
             SELECT acl, NULL::name
-            UNION ALL SELECT attacl, attname FROM pg_attribute WHERE kind = 'view' AND attrelid = objid
+            UNION ALL
+            SELECT attacl, attname FROM pg_attribute WHERE kind = 'view' AND attrelid = objid
         ) AS granted (items, attname), aclexplode(items)
     ), step (depth, down, up) AS (
         SELECT depth, coalesce(removal, format('DROP %s %s', kind, identity)), concat_ws('; ',
@@ -157,8 +165,8 @@ IF is_outdated THEN
                format('ALTER TABLE %s %s', attrelid::regclass, string_agg(
                    format('ALTER %I TYPE objectid%s', attname, brackets), ', '))
         FROM pg_attribute
-        JOIN (VALUES (installed.oid, ''), (installed.typarray, '[]')) AS id_type (atttypid, brackets)
-            USING (atttypid)
+        JOIN (VALUES (installed.oid, ''), (installed.typarray, '[]')) AS id_type (oid, brackets)
+            ON id_type.oid = atttypid
         JOIN pg_class ON pg_class.oid = attrelid
         WHERE relkind IN ('r', 'p', 'f') AND attinhcount = 0 GROUP BY attrelid
         UNION ALL
@@ -173,7 +181,8 @@ BEGIN
     FOREACH command IN ARRAY take_down LOOP
         EXECUTE command;
     END LOOP;
-EXCEPTION WHEN dependent_objects_still_exist OR feature_not_supported OR invalid_table_definition THEN
+EXCEPTION WHEN dependent_objects_still_exist OR feature_not_supported OR invalid_table_definition
+THEN
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
     RAISE dependent_objects_still_exist USING MESSAGE = 'cannot update objectid: ' || SQLERRM,
         DETAIL = coalesce(nullif(detail, ''), command),
@@ -190,9 +199,11 @@ RETURN (SELECT array_agg(n ORDER BY lpad(to_hex(n), 2, '0')) = array_agg(n ORDER
         FROM generate_series(0, 255) AS n);
 COMMENT ON FUNCTION objectid_internal_locale_sorts_hex
     IS 'whether the database''s collation sorts hex digits as bytes';
+-- Whoever uses the type calls this and its operators' functions, whatever the default privileges.
+GRANT EXECUTE ON FUNCTION objectid_internal_locale_sorts_hex TO PUBLIC;
 
 -- Any collation but the default spreads to the text that meets an id, even to a function's other
--- arguments. So only a locale such as Danish, where aa follows ff, gets one, with its rules of case.
+-- arguments. So only a locale such as Danish, where aa follows ff, gets one, with its case rules.
 IF to_regtype('objectid') IS NULL THEN
     IF objectid_internal_locale_sorts_hex() THEN
         -- The check stops a restore into such a locale. It is evaluated once for a connection.
@@ -212,30 +223,35 @@ IF to_regtype('objectid') IS NULL THEN
 
     -- The first to fail, in the order of their names, names the cause. A function that raised a
     -- fuller error would break pg_input_is_valid and COPY's ON_ERROR.
-    ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_a_whole_document_with_an_id_field
+    ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_a_subdocument_so_take_its_id_field
         CHECK (VALUE NOT LIKE '{%' OR strpos(VALUE, '"_id":') = 0);
     ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_an_empty_string CHECK (VALUE <> '');
-    ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_an_object_with_keys
+    ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_an_object_so_take_the_key_that_has_the_id
         CHECK (VALUE NOT LIKE '{%');
     ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_in_quotes CHECK (VALUE NOT LIKE '"%');
     ALTER DOMAIN objectid ADD CONSTRAINT objectid_is_24_lower_case_hex_digits
         CHECK (octet_length(VALUE) = 24 AND VALUE COLLATE "C" !~ '[^0-9a-f]');
 
     -- With text's <>, an id in another spelling differs from every id, and a DELETE takes the row
-    -- that it was to keep. These operators check both sides first. The planner needs the negator
-    -- for its estimates. Other operators would do harm: one for = takes the index from IN, one for <
+    -- that it was to keep. These operators check both sides first, and the planner needs their
+    -- negator for its estimates. Others would do harm: one for = takes the index from IN, one for <
     -- breaks row comparisons, and one for varchar captures the comparison of any two varchars.
-    FOREACH command IN ARRAY '{"objectid, objectid", "objectid, text", "text, objectid"}'::text[] LOOP
+    FOREACH operands SLICE 1
+    IN ARRAY '{{objectid, objectid}, {objectid, text}, {text, objectid}}'::text[] LOOP
         EXECUTE format($$
             CREATE FUNCTION objectid_internal_eq(%1$s, %2$s) RETURNS boolean
-                IMMUTABLE STRICT PARALLEL SAFE COST 1 RETURN $1::objectid::text = $2::objectid::text;
+                IMMUTABLE STRICT PARALLEL SAFE COST 1
+                RETURN $1::objectid::text = $2::objectid::text;
             CREATE FUNCTION objectid_internal_ne(%1$s, %2$s) RETURNS boolean
-                IMMUTABLE STRICT PARALLEL SAFE COST 1 RETURN $1::objectid::text <> $2::objectid::text;
+                IMMUTABLE STRICT PARALLEL SAFE COST 1
+                RETURN $1::objectid::text <> $2::objectid::text;
             CREATE OPERATOR === (LEFTARG = %1$s, RIGHTARG = %2$s, FUNCTION = objectid_internal_eq,
                                  RESTRICT = eqsel, JOIN = eqjoinsel);
             CREATE OPERATOR <> (LEFTARG = %1$s, RIGHTARG = %2$s, FUNCTION = objectid_internal_ne,
-                                RESTRICT = neqsel, JOIN = neqjoinsel, NEGATOR = ===)$$,
-            VARIADIC string_to_array(command, ', '));
+                                RESTRICT = neqsel, JOIN = neqjoinsel, NEGATOR = ===);
+            GRANT EXECUTE ON FUNCTION
+                objectid_internal_eq(%1$s, %2$s), objectid_internal_ne(%1$s, %2$s) TO PUBLIC$$,
+            VARIADIC operands);
     END LOOP;
 END IF;
 

@@ -25,8 +25,9 @@ DIRECTIONS = [("portable", "extension"), ("extension", "portable")]
 
 
 def schema(database):
-    """Without the casts that text's operators add, or the order that dependencies give."""
-    statements = re.sub(r"\((\w+)\)::text", r"\1", database.dump("--schema-only")).split("\n\n")
+    """Its statements in any order, and the same whichever type's operators they use."""
+    dump = re.sub(r"\((\w+)\)::text", r"\1", database.dump("--schema-only"))
+    statements = dump.replace("OPERATOR(public.<>)", "<>").split("\n\n")
     return sorted(statement.strip() for statement in statements if statement.strip())
 
 

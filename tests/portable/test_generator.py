@@ -103,7 +103,7 @@ def test_microseconds_that_come_again_after_a_reset_give_new_ids(portable, call)
     assert len(set(ids)) == 4000
 
 
-def test_copies_in_the_same_microseconds_share_no_id(portable, bare_installation):
+def test_copies_in_the_same_microseconds_share_no_id(bare_server, empty_database):
     """A copy on the same server, and a read-only one on another, where a pid can be the same."""
 
     def ids_of(connection, schemas):
@@ -118,11 +118,12 @@ def test_copies_in_the_same_microseconds_share_no_id(portable, bare_installation
             connections = [stack.enter_context(database.connect()) for database in databases]
             return len(set().union(*(ids_of(connection, schemas) for connection in connections)))
 
+    server = bare_server
+    portable = empty_database(server).install("portable")
     portable.psql(STAND_INS)
-    server = portable.server
     server.psql(f"CREATE DATABASE copied TEMPLATE {portable.name}")
     assert distinct([portable, portable, Database(server, "copied")], "fake") == 6000
-    with empty_server(bare_installation) as standby:
+    with empty_server(server.installation) as standby:
         backup = ["--checkpoint=fast", "--no-sync", "--no-manifest", f"--pgdata={standby.data}"]
         server.run("pg_basebackup", "--write-recovery-conf", *backup, as_owner=True)
         standby.start()

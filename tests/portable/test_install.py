@@ -74,9 +74,9 @@ def test_only_lower_case_hex_is_stored(portable):
 @pytest.mark.parametrize(
     ("value", "cause"),
     [
-        ({"_id": {"$oid": ID}, "name": "x"}, "a_whole_document_with_an_id_field"),
-        ({"_id": {"$oid": ID}, "a": 1}, "a_whole_document_with_an_id_field"),
-        ({"oid": ID}, "an_object_with_keys"),
+        ({"_id": {"$oid": ID}, "name": "x"}, "a_subdocument_so_take_its_id_field"),
+        ({"_id": {"$oid": ID}, "a": 1}, "a_subdocument_so_take_its_id_field"),
+        ({"oid": ID}, "an_object_so_take_the_key_that_has_the_id"),
         ("", "an_empty_string"),
         (f'"{ID}"', "in_quotes"),
     ],

@@ -29,7 +29,8 @@ CONDITIONS = [
 ROWS = 5000
 TABLE = f"""
     CREATE TABLE t (id objectid PRIMARY KEY, owner objectid, n int);
-    INSERT INTO t SELECT lpad(to_hex(n), 24, '0'), CASE WHEN n <= 5 THEN '{OTHER}' ELSE '{KEPT}' END, n
+    INSERT INTO t
+    SELECT lpad(to_hex(n), 24, '0'), CASE WHEN n <= 5 THEN '{OTHER}' ELSE '{KEPT}' END, n
     FROM generate_series(1, {ROWS}) AS n;
     CREATE INDEX ON t (n) WHERE owner <> '{KEPT}';
     ANALYZE t"""

@@ -70,6 +70,40 @@ def test_a_dump_restores_and_then_takes_the_script(shop, empty_database, version
         restored.psql(f"DELETE FROM customers WHERE id <> '{ID.upper()}'")
 
 
+def test_a_role_needs_no_new_grant_where_functions_are_not_public(shop):
+    database = shop("0.2.0")
+    database.psql("ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC")
+    found = database.install("portable").psql(f"""
+        SET ROLE reader;
+        SELECT id <> id, NOT id <> '{ID}', id NOT IN ('{ID}', '{ID}'), id::text <> id
+        FROM CAST('{ID}' AS objectid) AS id""")
+    assert found == "f|t|f|f"
+
+
+def test_what_a_superuser_added_is_kept_or_named(shop):
+    database = shop("0.2.0")
+    label = """SET allow_system_table_mods = on; INSERT INTO pg_seclabel
+               VALUES ('keys'::regclass, 'pg_class'::regclass, 1, 'masking', 'secret')"""
+
+    def as_superuser(script):
+        return database.server.psql(script, database.name)
+
+    as_superuser(f"""
+        SET allow_in_place_tablespaces = on; CREATE TABLESPACE fast LOCATION '';
+        ALTER INDEX made SET TABLESPACE fast;
+        CREATE FOREIGN DATA WRAPPER stub; CREATE SERVER far FOREIGN DATA WRAPPER stub;
+        CREATE FOREIGN TABLE remote (id objectid) SERVER far; {label}""")
+    with pytest.raises(RuntimeError, match="(?s)cannot update.*view keys"):
+        as_superuser(PORTABLE.read_text())
+    as_superuser("DELETE FROM pg_seclabel;" + PORTABLE.read_text())
+    found = database.psql("""
+        SELECT tablespace FROM pg_indexes WHERE indexname = 'made';
+        SELECT atttypid::regtype FROM pg_attribute
+        WHERE attrelid = 'remote'::regclass AND attnum = 1;
+        SELECT typowner::regrole FROM pg_type WHERE typname = 'objectid'""")
+    assert found.split() == ["fast", "objectid", "owner"]
+
+
 BLOCKERS = [
     (
         "CREATE MATERIALIZED VIEW seen AS TABLE customers",
@@ -81,7 +115,8 @@ BLOCKERS = [
     ("CREATE TYPE pair AS (a objectid)", "DROP TYPE pair", "type pair"),
     (BY_ID, "DROP TABLE hashed", 'partition key of relation "hashed"'),
     (
-        "ALTER TABLE customers ADD at timestamptz GENERATED ALWAYS AS (objectid_timestamp(id)) STORED",
+        "ALTER TABLE customers ADD at timestamptz "
+        "GENERATED ALWAYS AS (objectid_timestamp(id)) STORED",
         "ALTER TABLE customers DROP at",
         "column at of table customers",
     ),

@@ -62,7 +62,10 @@ CLIENTS = {
         "ruby posts.rb",
         "ruby migrate.rb",
         "migrate.rb",
-        ('enable_extension "objectid"', 'execute File.read("portable.sql"); connection.send(:reload_type_map)'),
+        (
+            'enable_extension "objectid"',
+            'execute File.read("portable.sql"); connection.send(:reload_type_map)',
+        ),
     ),
     "pgx": Client("pgx", f"{GO_RUN} ."),
     "JDBC": Client(".", "java --class-path=/usr/share/java/postgresql.jar Posts.java"),

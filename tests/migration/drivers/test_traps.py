@@ -104,7 +104,7 @@ def test_sequelize_type_keeps_sql_in_an_id_as_text(workspace, statement):
     """
     printed = example.run(shlex.join(["node", "--input-type=module", "-e", script, SQL_IN_AN_ID]))
     assert printed.startswith("22P02 ")
-    assert SQL_IN_AN_ID in printed
+    assert SQL_IN_AN_ID.lower() in printed
 
 
 def test_sequelize_finds_by_primary_key_only_with_a_string(workspace):

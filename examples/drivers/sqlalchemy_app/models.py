@@ -1,9 +1,9 @@
 import psycopg
-from column_type import ObjectIdType
+from column_type import ObjectIdType, to_hex
 from psycopg.types import TypeInfo
 from sqlalchemy import ForeignKey, create_engine, event, text
 from sqlalchemy.dialects.postgresql import ARRAY
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, validates
 
 NEW_ID = text("objectid_generate()")
 
@@ -12,16 +12,23 @@ class Base(DeclarativeBase):
     pass
 
 
-class Post(Base):
-    __tablename__ = "posts"
+class HasObjectId:
     id: Mapped[str] = mapped_column(ObjectIdType, primary_key=True, server_default=NEW_ID)
+
+    # A session knows an object by its key, which must be spelled as the server returns it.
+    @validates("id")
+    def spell_as_hex(self, _name: str, id: object) -> str | None:
+        return to_hex(id)
+
+
+class Post(HasObjectId, Base):
+    __tablename__ = "posts"
     title: Mapped[str]
     readers: Mapped[list[str]] = mapped_column(ARRAY(ObjectIdType), server_default="{}")
 
 
-class Comment(Base):
+class Comment(HasObjectId, Base):
     __tablename__ = "comments"
-    id: Mapped[str] = mapped_column(ObjectIdType, primary_key=True, server_default=NEW_ID)
     post_id: Mapped[str] = mapped_column(ForeignKey("posts.id"))
 
 
@@ -31,5 +38,5 @@ engine = create_engine("postgresql+psycopg://")
 @event.listens_for(engine, "connect")
 def read_arrays_as_lists(db: psycopg.Connection, _record: object) -> None:
     objectid = TypeInfo.fetch(db, "objectid")
-    assert objectid, "run CREATE EXTENSION objectid"
+    assert objectid, "objectid is not installed in this database"
     objectid.register(db)

@@ -1,4 +1,4 @@
-"""What the pages say goes wrong, and what they say to write in its place."""
+"""What the page says goes wrong, and what it says to write in its place."""
 
 import shlex
 
@@ -48,6 +48,32 @@ def test_varchar_parameter_needs_a_cast_to_share_a_type_with_ids(posts, query):
     assert posts.execute(query.format("%s::varchar::objectid"), [POST]).fetchall() == [(POST,)]
 
 
+def test_node_postgres_sends_hex_to_a_text_column_and_json_to_a_jsonb_one(workspace):
+    example = workspace("node-postgres")
+    script = f"""
+        import {{ ObjectId }} from "bson";
+        import pg from "pg";
+        import "./objectid.js";
+        const id = new ObjectId("{POST}");
+        const db = new pg.Pool({{ allowExitOnIdle: true }});
+        await db.query("INSERT INTO kept VALUES ($1, $2, $3)", [id, {{ id }}, JSON.stringify(id)]);
+    """
+    example.psql("CREATE TABLE kept (hex text, doc jsonb, alone jsonb)")
+    example.run(shlex.join(["node", "--input-type=module", "-e", script]))
+    assert example.psql("TABLE kept") == f'{POST}|{{"id": "{POST}"}}|"{POST}"'
+
+
+def test_jdbc_gets_an_error_for_an_id_in_upper_case_that_must_differ(workspace):
+    example = workspace("JDBC", "plain")
+    example.create_tables()
+    example.edit("Posts.java", "WHERE id = ?", "WHERE id <> ?")
+    example.edit(
+        "Posts.java", "select.setString(1, post)", "select.setString(1, post.toUpperCase())"
+    )
+    with pytest.raises(RuntimeError, match="PSQLException: ERROR: .*objectid"):
+        example.run_example()
+
+
 def test_prisma_without_the_array_parser_throws_after_it_has_written(workspace):
     example = workspace("Prisma")
     example.create_tables()
@@ -55,15 +81,6 @@ def test_prisma_without_the_array_parser_throws_after_it_has_written(workspace):
     with pytest.raises(RuntimeError, match="map is not a function"):
         example.run_example()
     assert example.psql("SELECT title FROM posts") == "default"
-
-
-def test_node_postgres_quotes_an_object_id_in_a_text_column(workspace):
-    example = workspace("node-postgres")
-    example.create_tables()
-    example.psql("ALTER TABLE comments DROP post_id, ADD post_id text")
-    example.edit("posts.js", "p.id = c.post_id", "p.id = objectid_try_parse(c.post_id)")
-    assert f"joined: {POST}" in example.run_example()
-    assert example.psql("SELECT post_id FROM comments") == f'"{POST}"'
 
 
 @pytest.mark.parametrize(
@@ -87,7 +104,7 @@ def test_sequelize_type_keeps_sql_in_an_id_as_text(workspace, statement):
     """
     printed = example.run(shlex.join(["node", "--input-type=module", "-e", script, SQL_IN_AN_ID]))
     assert printed.startswith("22P02 ")
-    assert SQL_IN_AN_ID in printed
+    assert SQL_IN_AN_ID.lower() in printed
 
 
 def test_sequelize_finds_by_primary_key_only_with_a_string(workspace):
@@ -119,6 +136,23 @@ def test_typeorm_takes_an_object_id_only_in_a_named_condition(workspace, stateme
     """)
     assert 'Property "buffer" was not found' in example.run("tsx change.ts")
     assert example.psql("SELECT title FROM posts ORDER BY id").split() == titles
+
+
+def test_sqlalchemy_session_knows_a_new_object_by_its_id_in_either_class(workspace):
+    example = workspace("SQLAlchemy", "plain")
+    example.psql(SCHEMA)
+    script = f"""if True:
+        from bson import ObjectId
+        from models import Post, engine
+        from sqlalchemy import select
+        from sqlalchemy.orm import Session
+        with Session(engine) as session:
+            post = Post(id=ObjectId("{POST}"), title="new")
+            session.add(post)
+            for id in [ObjectId("{POST}"), "{POST.upper()}"]:
+                print(session.scalar(select(Post).where(Post.id == id)) is post)
+    """
+    assert example.run(shlex.join(["python", "-c", script])).split() == ["True", "True"]
 
 
 def test_pgx_with_no_set_up_copies_hex_strings_and_any_string_of_12_bytes(workspace):

@@ -1,0 +1,13 @@
+import { MikroORM } from "@mikro-orm/postgresql";
+import { sendIdsAsHex } from "../objectid.js";
+import { Comment, Post } from "./entities.js";
+
+sendIdsAsHex(import.meta.resolve("@mikro-orm/postgresql"));
+
+export const orm = await MikroORM.init({
+  entities: [Post, Comment],
+  host: process.env.PGHOST,
+  port: Number(process.env.PGPORT),
+  user: process.env.PGUSER,
+  dbName: process.env.PGDATABASE,
+});

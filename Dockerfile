@@ -25,3 +25,4 @@ RUN make install DESTDIR=/staged
 
 FROM ${POSTGRES_IMAGE}
 COPY --from=build /staged/ /
+COPY sql/migrate.sql /usr/share/postgresql/objectid-migrate.sql

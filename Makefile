@@ -158,6 +158,10 @@ test-container: $(VENV)/test
 
 endif
 
+# Committed, so that users need only psql to run it.
+sql/migrate.sql: $(sort $(wildcard sql/migrate/*.sql))
+	cat $^ >$@
+
 dist:
 	@tools/need dist
 	@mkdir -p dist

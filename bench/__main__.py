@@ -6,7 +6,17 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from bench import chart, documents, generated, overhead, planning, portable, queries, report
+from bench import (
+    chart,
+    documents,
+    generated,
+    migration,
+    overhead,
+    planning,
+    portable,
+    queries,
+    report,
+)
 from bench.data import KEYS
 from bench.measure import Result, connect, processor_name
 from bench.stored import StoredJobs
@@ -81,6 +91,20 @@ def compare_loads(server: Server, options: argparse.Namespace) -> None:
     show(f"Documents, {options.rows:,} rows", loads, documents.CONTENDERS)
 
 
+def compare_migration(server: Server, options: argparse.Namespace) -> None:
+    # A round is long, so there are at most three.
+    rows, rounds = options.rows, min(options.rounds, 3)
+    few, script = rows // migration.WITHOUT_LIBRARY, (PROJECT / "sql/portable.sql").read_text()
+    extension = migration.create_database(server, "moving", "CREATE EXTENSION objectid", rows)
+    plain = migration.create_database(server, "moving_plain", script, few)
+    results = chain(
+        migration.with_library(extension, rounds), migration.without_library(plain, few, rounds)
+    )
+    show(f"Moving {rows:,} documents, in {rounds} rounds", results, migration.CONTENDERS)
+    print("", *report.sizes(migration.memory(extension), ["a tenth", "all"]), sep="\n")
+    server.psql("DROP DATABASE moving (FORCE); DROP DATABASE moving_plain (FORCE)")
+
+
 def compare_editions(server: Server, options: argparse.Namespace) -> None:
     portable.create_databases(server)
     with connect(server.dsn("objectid")) as extension, connect(server.dsn("portable")) as plain:
@@ -95,6 +119,7 @@ PARTS = {
     "time": compare_time_queries,
     "planning": compare_planning,
     "documents": compare_loads,
+    "migration": compare_migration,
     "portable": compare_editions,
 }
 

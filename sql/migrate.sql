@@ -154,43 +154,55 @@ BEGIN
                 ELSE plain::bytea END;
 END $$;
 
+-- Whether the object has this key, with a string, and no other. Its size tells at a tenth of the cost
+-- of comparing it: jsonb takes 16 bytes around one key and its string, and 8 for each further key.
+CREATE OR REPLACE FUNCTION objectid_migrate.has_only(v jsonb, key text) RETURNS boolean
+STABLE PARALLEL SAFE
+RETURN pg_column_size(v) <= 16 + octet_length(key) + octet_length(v ->> key)
+    AND jsonb_typeof(v -> key) = 'string';
+
 -- The SQL that each {name} in a rule stands for, by the kind of the value {v}. It may use others.
--- objectid_plain_json knows every spelling and refuses the malformed, but without the library it is
--- slow. There, a wrapper whose string matches `usual` is read by `directly`.
+-- objectid_plain_json knows every spelling and refuses the malformed. Where `usual` holds, `directly`
+-- gives the same result sooner; for some wrappers that is so only without the library.
 CREATE OR REPLACE VIEW objectid_migrate.readings (name, kinds, sql, usual, directly) AS
 SELECT name, kinds::text[], sql, usual, directly FROM (VALUES
     ('id', '{id}', $$objectid_try_parse({v})$$,
-        $${v} = jsonb_build_object('$oid', {v} ->> '$oid') AND octet_length({v} ->> '$oid') = 24
-          AND {v} ->> '$oid' !~ '[^0-9a-f]'$$,
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$oid')
+          AND octet_length({v} ->> '$oid') = 24
+          AND lower(({v} ->> '$oid') COLLATE "C") = {v} ->> '$oid'$$,
         $$({v} ->> '$oid')::objectid$$),
     ('id', '{DBRef}', $$objectid_try_parse({v})$$, NULL, NULL),
     ('id', '{string, symbol}', $$objectid_try_parse({text})$$, NULL, NULL),
 
-    ('text', '{string, boolean}', $$({v} #>> '{}')$$, NULL, NULL),
+    -- jsonb keeps a scalar as an array of one.
+    ('text', '{string, boolean}', $$({v} ->> 0)$$, NULL, NULL),
     ('text', '{symbol}', $${plain}$$, NULL, NULL),
     ('text', '{id}', $${id}::text$$, NULL, NULL),
     ('text', '{number, int, long, double, decimal}', $${number}::text$$, NULL, NULL),
 
     ('integer', '{int}', $$objectid_plain_json({v})::bigint$$,
-        $${v} = jsonb_build_object('$numberInt', {v} ->> '$numberInt')
-          AND {v} ->> '$numberInt' ~ '^-?[0-9]{1,9}$'$$,
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$numberInt')
+          AND ({v} ->> '$numberInt')::integer::text = {v} ->> '$numberInt'$$,
         $$({v} ->> '$numberInt')::bigint$$),
     ('integer', '{long}', $$objectid_plain_json({v})::bigint$$,
-        $${v} = jsonb_build_object('$numberLong', {v} ->> '$numberLong')
-          AND {v} ->> '$numberLong' ~ '^-?[1-8]?[0-9]{1,18}$'$$,
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$numberLong')
+          AND ({v} ->> '$numberLong')::bigint::text = {v} ->> '$numberLong'$$,
         $$({v} ->> '$numberLong')::bigint$$),
     -- From the wrapper's own string, because jsonb has no negative zero.
     ('digits', '{double}',
         $$CASE WHEN objectid_plain_json({v}) IS NOT NULL THEN {v} ->> '$numberDouble' END$$,
-        $${v} = jsonb_build_object('$numberDouble', {v} ->> '$numberDouble')
-          AND {v} ->> '$numberDouble' ~ '^-?[0-9]+([.][0-9]+)?(E[+-][0-9][0-9]?)?$'$$,
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$numberDouble')
+          AND {v} ->> '$numberDouble' ~ '^-?[0-9]{1,20}[.][0-9]{1,20}(E[+-][0-9][0-9])?$'$$,
         $${v} ->> '$numberDouble'$$),
 
     ('number', '{number}', $${v}::numeric$$, NULL, NULL),
     ('number', '{int, long}', $${integer}::numeric$$, NULL, NULL),
     ('number', '{double}', $$objectid_migrate.number_of_double({digits})$$, NULL, NULL),
-    ('number', '{decimal}', $${plain}::numeric$$,
-        $${v} = jsonb_build_object('$numberDecimal', {v} ->> '$numberDecimal')
+    ('number', '{decimal}',
+        -- NaN and Infinity end in a letter, and become strings.
+        $$CASE WHEN ascii(right({v} ->> '$numberDecimal', 1)) <= ascii('9')
+          THEN objectid_plain_json({v})::numeric ELSE {plain}::numeric END$$,
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$numberDecimal')
           AND octet_length({v} ->> '$numberDecimal') <= 34
           AND {v} ->> '$numberDecimal' ~ '^-?[0-9]+([.][0-9]+)?$'$$,
         $$({v} ->> '$numberDecimal')::numeric$$),
@@ -201,18 +213,20 @@ SELECT name, kinds::text[], sql, usual, directly FROM (VALUES
     ('double', '{long, decimal}', $$objectid_migrate.equal_double({number})$$, NULL, NULL),
     ('double', '{number, string, symbol}', $$objectid_migrate.named_double({number})$$, NULL, NULL),
 
+    -- Sized as in has_only: the two objects take 47 bytes, and a relaxed date under 55 in all. Up to
+    -- 13 digits, multiplying an interval rounds nothing.
     ('instant', '{date}', $${relaxed instant}$$,
-        $${v} = jsonb_build_object(
-              '$date', jsonb_build_object('$numberLong', {v} -> '$date' ->> '$numberLong'))
-          AND {v} -> '$date' ->> '$numberLong' ~ '^-?[0-9]{1,13}$'$$,
-        $$timestamptz 'epoch' + ({v} -> '$date' ->> '$numberLong')::bigint * interval '1 ms'$$),
+        $$pg_column_size({v}) BETWEEN 55 AND 47 + 13
+          AND pg_column_size({v}) <= 47 + octet_length({milliseconds})$$,
+        $$timestamptz 'epoch' + {milliseconds}::bigint * interval '1 ms'$$),
+    ('milliseconds', '{date}', $$({v} -> '$date' ->> '$numberLong')$$, NULL, NULL),
     ('relaxed instant', '{date}', $${plain}::timestamptz$$,
-        $${v} - '$date' = '{}' AND {v} ->> '$date' ~
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$date') AND {v} ->> '$date' ~
           '^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}T([01][0-9]|2[0-3])(:[0-5][0-9]){2}([.][0-9]{1,3})?Z$'$$,
         $$({v} ->> '$date')::timestamptz$$),
     ('instant', '{string, symbol}', $$objectid_migrate.instant_in({text})$$, NULL, NULL),
 
-    ('plain', '{symbol, decimal, date}', $$(objectid_plain_json({v}) #>> '{}')$$, NULL, NULL)
+    ('plain', '{symbol, decimal, date}', $$(objectid_plain_json({v}) ->> 0)$$, NULL, NULL)
 ) AS reading (name, kinds, sql, usual, directly);
 
 
@@ -235,7 +249,10 @@ SELECT row_number() OVER (), kinds::text[], types::text[], value, needs FROM (VA
 
     ('{int, long}', '{int8}', $${integer}$$, NULL),
     ('{int}', '{int4}', $${integer}$$, NULL),
-    ('{number, double, decimal, string, symbol}', '{int8}',
+    ('{number}', '{int8}',
+        $$CASE WHEN scale({number}) = 0 AND abs({number}) < 1e18 THEN {number}::bigint
+          ELSE objectid_migrate.whole({number}, 9223372036854775807) END$$, 'a whole number in range'),
+    ('{double, decimal, string, symbol}', '{int8}',
         $$objectid_migrate.whole({number}, 9223372036854775807)$$, 'a whole number in range'),
     ('{number, long, double, decimal, string, symbol}', '{int4}',
         $$objectid_migrate.whole({number}, 2147483647)$$, 'a whole number in range'),
@@ -330,14 +347,14 @@ BEGIN
         SELECT * FROM objectid_migrate.readings
         WHERE kind = ANY (kinds) AND strpos(template, '{' || name || '}') > 0
     LOOP
-        IF reading.usual IS NOT NULL AND NOT objectid_migrate.has_library() THEN
+        IF reading.usual IS NOT NULL THEN
             reading.sql := format('(CASE WHEN %s THEN %s ELSE %s END)',
                                   reading.usual, reading.directly, reading.sql);
         END IF;
         template := replace(
             template, '{' || reading.name || '}', objectid_migrate.expand(reading.sql, kind));
     END LOOP;
-    RETURN template;
+    RETURN replace(template, '{library}', objectid_migrate.has_library()::text);
 END $$;
 
 -- SQL that turns the jsonb column `v` into a value of the type, or into NULL if it does not fit.
@@ -356,14 +373,13 @@ BEGIN
         sql := format($sql$(
             SELECT CASE WHEN bool_and(x IS NOT NULL OR objectid_migrate.kind(e) = 'null') IS NOT FALSE
                         THEN coalesce(array_agg(x), '{}') END
-            FROM (SELECT e, %s AS x FROM jsonb_array_elements(%s) AS e OFFSET 0) AS elements)$sql$,
+            FROM (SELECT e, %s AS x
+                  FROM (SELECT jsonb_path_query(%s, 'strict $[*]') AS e) AS s OFFSET 0) AS s)$sql$,
             objectid_migrate.conversion(it.element, it.typmod, 'e'), v);
-        IF base = 'objectid[]' AND objectid_migrate.has_library() THEN
-            -- The path is true if every element is an id. The cast is much faster than a subquery.
-            sql := format($sql$CASE WHEN %1$s @? 'strict $[*]."$oid"' THEN %1$s::objectid[]
-                               ELSE %2$s END$sql$, v, sql);
-        END IF;
-        RETURN format($sql$CASE WHEN jsonb_typeof(%s) = 'array' THEN %s END$sql$, v, sql);
+        -- The path is true if every element is an id. The library's cast is faster than a subquery.
+        RETURN format($sql$CASE %s WHEN jsonb_typeof(%s) = 'array' THEN %s END$sql$,
+            CASE WHEN base = 'objectid[]' AND objectid_migrate.has_library() THEN format(
+                $sql$WHEN %1$s @? 'strict $[*]."$oid"' THEN %1$s::objectid[]$sql$, v) END, v, sql);
     END IF;
 
     WITH applicable AS (
@@ -459,21 +475,28 @@ CREATE TYPE objectid_migrate.field AS (
 CREATE OR REPLACE FUNCTION objectid_migrate.at(path text[]) RETURNS text IMMUTABLE
 RETURN '(doc' || array_to_string(ARRAY(SELECT ' -> ' || quote_literal(unnest(path))), '') || ')';
 
+-- SQL for whether that value can be taken apart. At the top, no object is a wrapper.
+CREATE OR REPLACE FUNCTION objectid_migrate.is_document(path text[]) RETURNS text STABLE
+RETURN format(CASE path WHEN '{}' THEN $sql$jsonb_typeof(%s) = 'object'$sql$
+              ELSE 'objectid_migrate.has_fields(%s)' END, objectid_migrate.at(path));
+
 -- The distinct keys at a path. Removing those of the first documents from the others is several
 -- times as fast as listing them all.
 CREATE OR REPLACE FUNCTION objectid_migrate.keys(source regclass, path text[]) RETURNS SETOF text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    objects text := format(
-        CASE path WHEN '{}' THEN $sql$SELECT %s AS v FROM %s WHERE jsonb_typeof(doc) = 'object'$sql$
-        ELSE 'SELECT v FROM (SELECT %s AS v FROM %s OFFSET 0) AS s
-              WHERE objectid_migrate.has_fields(v)' END, objectid_migrate.at(path), source);
+    at text := objectid_migrate.at(path);
+    is_document text := objectid_migrate.is_document(path);
     usual text[];
 BEGIN
-    EXECUTE format('SELECT ARRAY(SELECT DISTINCT jsonb_object_keys(v) FROM (%s LIMIT 100) AS s
-                                 LIMIT 100)', objects) INTO usual;
+    EXECUTE format(
+        'SELECT ARRAY(SELECT DISTINCT jsonb_object_keys(%s)
+                      FROM (SELECT doc FROM %s LIMIT 100) AS s WHERE %s LIMIT 100)',
+        at, source, is_document) INTO usual;
     RETURN QUERY EXECUTE format(
-        'SELECT unnest($1) UNION SELECT jsonb_object_keys(v - $1) FROM (%s) AS s', objects)
+        $sql$SELECT unnest($1) UNION SELECT jsonb_object_keys(%1$s - $1)
+             FROM (SELECT doc || '{}' AS doc FROM %2$s OFFSET 0) AS s
+             WHERE CASE WHEN %3$s THEN %1$s - $1 <> '{}' END$sql$, at, source, is_document)
         USING usual;
 END $$;
 
@@ -571,7 +594,7 @@ CREATE FUNCTION objectid_migrate.converted(
     documents text, columns objectid_migrate.target_column[], ignore text[])
 RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    doc text := $sql$doc #> '{}'$sql$;
+    doc text := $sql$doc || '{}'$sql$;
     key text;
 BEGIN
     FOR key IN SELECT k FROM unnest(ignore) AS k WHERE k LIKE '%.%' LOOP
@@ -621,22 +644,43 @@ BEGIN ATOMIC
           SELECT f.path FROM unnest(fields) AS f WHERE is_taken_apart AND NOT is_kept) AS level (path);
 END;
 
--- A statement that writes the documents, and returns (inserted, updated, deleted). Being one
--- statement, it checks the very documents that it writes, and foreign keys see only its result.
+-- Whether `open` locks the source. Otherwise it can gain a key after `fields` has listed them.
+CREATE OR REPLACE FUNCTION objectid_migrate.can_lock(source regclass) RETURNS boolean STABLE
+RETURN has_table_privilege(source, 'TRUNCATE')
+    AND (SELECT relkind = 'r' FROM pg_class WHERE oid = source);
+
+-- Checks the arguments, and finds the fields.
+CREATE FUNCTION objectid_migrate.open(target regclass, source regclass, ignore text[])
+RETURNS objectid_migrate.field[] LANGUAGE plpgsql AS $$ BEGIN
+    PERFORM objectid_migrate.check_source(source);
+    IF objectid_migrate.can_lock(source) THEN
+        EXECUTE format('LOCK TABLE %s IN SHARE MODE', source);
+    END IF;
+    RETURN (SELECT objectid_migrate.fields(target, source, ignore));
+END $$;
+
+-- SQL for whether `doc` has documents where it is taken apart, and in them only the known keys.
+CREATE FUNCTION objectid_migrate.guard(source regclass, fields objectid_migrate.field[])
+RETURNS text STABLE
+RETURN (
+    SELECT string_agg(format(CASE
+        WHEN path <> '{}' THEN
+            $sql$CASE WHEN objectid_migrate.has_fields(%1$s) THEN %1$s - %2$L::text[] = '{}'
+                      ELSE coalesce(objectid_migrate.kind(%1$s) = 'null', true) END$sql$
+        WHEN objectid_migrate.can_lock(source) THEN $sql$jsonb_typeof(%s) = 'object'$sql$
+        ELSE $sql$%s - %L::text[] = '{}'$sql$ END, raw, allowed), ' AND ')
+    FROM objectid_migrate.levels(fields));
+
+-- A statement that writes the documents: an INSERT for an empty table, and otherwise one that returns
+-- (inserted, updated, deleted). Being one statement, it checks the very documents that it writes,
+-- and foreign keys see only its result.
 CREATE FUNCTION objectid_migrate.write(
     target regclass, documents text, fields objectid_migrate.field[], ignore text[],
-    is_empty boolean, delete_missing boolean, checks_keys boolean = true)
+    guard text, is_empty boolean, delete_missing boolean)
 RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
     columns objectid_migrate.target_column[] :=
         objectid_migrate.target_columns(target, fields, ignore);
-    has_no_other_keys text := (
-        SELECT string_agg(format(CASE path
-            WHEN '{}' THEN $sql$%s - %L::text[] = '{}'$sql$
-            ELSE $sql$CASE WHEN objectid_migrate.has_fields(%1$s) THEN %1$s - %2$L::text[] = '{}'
-                      ELSE coalesce(objectid_migrate.kind(%1$s) = 'null', true) END$sql$ END,
-            raw, allowed), ' AND ')
-        FROM objectid_migrate.levels(fields));
     sql record;
 BEGIN
     WITH steps AS (
@@ -666,8 +710,7 @@ BEGIN
                                                   ELSE objectid_migrate.refuse(false) END',
                string_agg(format('%s AS c%s', value, number) || CASE WHEN is_deferred
                    THEN format(', %s IS NULL AS missing%s', raw, number) ELSE '' END, ', '),
-               objectid_migrate.converted(documents, columns, ignore),
-               CASE WHEN checks_keys THEN has_no_other_keys ELSE 'true' END) AS rows,
+               objectid_migrate.converted(documents, columns, ignore), guard) AS rows,
            format('INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s', target,
                string_agg(quote_ident(name), ', '), string_agg(for_insert, ', ')) AS insert,
            string_agg('s.c' || number, ', ') FILTER (WHERE is_in_primary_key) AS key,
@@ -680,8 +723,7 @@ BEGIN
     INTO sql FROM results;
 
     IF is_empty THEN
-        RETURN format('WITH inserted AS (%s FROM (%s) AS s RETURNING true)
-                       SELECT count(*), 0::bigint, 0::bigint FROM inserted', sql.insert, sql.rows);
+        RETURN format('%s FROM (%s) AS s', sql.insert, sql.rows);
     ELSIF sql.key IS NULL THEN
         RETURN 'SELECT objectid_migrate.refuse(false)';
     END IF;
@@ -721,15 +763,25 @@ END $$;
 CREATE FUNCTION objectid_migrate.run(
     target regclass, source regclass, fields objectid_migrate.field[], ignore text[],
     delete_missing boolean, OUT inserted bigint, OUT updated bigint, OUT deleted bigint)
-LANGUAGE plpgsql AS $$ BEGIN
-    IF (SELECT count(column_name) > count(DISTINCT column_name) FROM unnest(fields)) THEN
+LANGUAGE plpgsql AS $$
+DECLARE
+    guard text := objectid_migrate.guard(source, fields);
+BEGIN
+    IF (SELECT count(column_name) > count(DISTINCT column_name)
+            OR NOT bool_and(is_kept OR is_ignored OR is_taken_apart) FROM unnest(fields)) THEN
         PERFORM objectid_migrate.refuse(false);
     END IF;
     -- No other writer may add a row between finding that it is missing and inserting it.
     EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', target);
-    EXECUTE objectid_migrate.write(
-        target, source::text, fields, ignore, objectid_migrate.is_empty(target), delete_missing)
-    INTO inserted, updated, deleted;
+    IF objectid_migrate.is_empty(target) THEN
+        EXECUTE objectid_migrate.write(target, source::text, fields, ignore, guard, true, false);
+        GET DIAGNOSTICS inserted = ROW_COUNT;
+        SELECT 0, 0 INTO updated, deleted;
+    ELSE
+        EXECUTE objectid_migrate.write(
+            target, source::text, fields, ignore, guard, false, delete_missing)
+        INTO inserted, updated, deleted;
+    END IF;
 END $$;
 
 -- Whether documents can cause this error, unlike a deadlock, a full disk or a missing privilege.
@@ -764,9 +816,9 @@ EXCEPTION WHEN OTHERS THEN
     END IF;
 END $$;
 
--- Runs a query over `unnest($1) AS doc` on all the documents, a batch at a time, and returns those
+-- Runs a PL/pgSQL statement over `unnest($1) AS doc` on all the documents, a batch at a time, and returns those
 -- on which it fails. It is planned once, to find rows by their keys while the table grows.
-CREATE OR REPLACE FUNCTION objectid_migrate.failures(documents text, query text)
+CREATE OR REPLACE FUNCTION objectid_migrate.failures(documents text, statement text)
 RETURNS TABLE (doc jsonb, message text, constraint_name text) LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
@@ -778,7 +830,7 @@ BEGIN
         'CREATE OR REPLACE FUNCTION pg_temp.objectid_migrate_attempt(jsonb[]) RETURNS void
          LANGUAGE plpgsql SET enable_seqscan = off SET enable_hashjoin = off
          SET enable_mergejoin = off AS %L', format(
-            E'#variable_conflict use_column\nDECLARE r record; BEGIN %s INTO r; END', query));
+            E'#variable_conflict use_column\nDECLARE r record; BEGIN %s; END', statement));
     FOR next IN EXECUTE format(
         $sql$SELECT doc #> '{}' FROM %s WHERE jsonb_typeof(doc) = 'object'$sql$, documents)
     LOOP
@@ -809,12 +861,13 @@ BEGIN
                         ELSE coalesce(kind, 'NULL') || ' is not a document' END,
                    count(*), min(objectid_migrate.identity(doc)::text COLLATE "C")
             FROM (SELECT doc, objectid_migrate.kind(%1$s) AS kind, jsonb_object_keys(%1$s - $2) AS key
-                  FROM %2$s WHERE objectid_migrate.has_fields(%1$s)
+                  FROM %2$s WHERE CASE WHEN %3$s THEN %1$s - $2 <> '{}' END
                   UNION ALL
                   SELECT doc, objectid_migrate.kind(%1$s), NULL FROM %2$s
-                  WHERE objectid_migrate.has_fields(%1$s) IS NOT TRUE
+                  WHERE (%3$s) IS NOT TRUE
                       AND ($1 = '{}' OR objectid_migrate.kind(%1$s) <> 'null')) AS s
-            GROUP BY 1, 2$sql$, level.raw, source) USING level.path, level.allowed;
+            GROUP BY 1, 2$sql$, level.raw, source, objectid_migrate.is_document(level.path))
+        USING level.path, level.allowed;
     END LOOP;
     FOR rival IN
         SELECT a.path, a.column_name, array_to_string(min(b.path), '.') AS other
@@ -863,8 +916,7 @@ BEGIN
 
     INSERT INTO pg_temp.objectid_migrate_unread
     SELECT doc, objectid_migrate.identity(doc) FROM objectid_migrate.failures(source::text, format(
-        'WITH done AS (%s (%s OFFSET 0) AS s) SELECT true',
-        insert, objectid_migrate.converted(batch, columns, ignore)));
+        '%s (%s OFFSET 0) AS s', insert, objectid_migrate.converted(batch, columns, ignore)));
 
     -- Some values raised an error. Find their columns, and then read the rest of those documents.
     IF FOUND THEN
@@ -872,7 +924,7 @@ BEGIN
             WITH failed AS (
                 SELECT DISTINCT doc, message FROM objectid_migrate.failures(
                     'pg_temp.objectid_migrate_unread', format(
-                        'SELECT count(%s) FROM (%s OFFSET 0) AS s',
+                        'PERFORM count(%s) FROM (%s OFFSET 0) AS s',
                         format(checked, c.number, format_type(c.type, c.typmod), c.base_type),
                         objectid_migrate.converted(batch, ARRAY[c], ignore)))
             ), blanked AS (
@@ -884,8 +936,7 @@ BEGIN
         PERFORM objectid_migrate.failures(
             $sql$(SELECT doc || jsonb_build_object('$identity', document) AS doc
                   FROM pg_temp.objectid_migrate_unread) AS s$sql$,
-            format('WITH done AS (%s (%s OFFSET 0) AS s) SELECT true',
-                   insert, objectid_migrate.converted(batch, columns, ignore)));
+            format('%s (%s OFFSET 0) AS s', insert, objectid_migrate.converted(batch, columns, ignore)));
     END IF;
 
     WITH misfits AS MATERIALIZED (
@@ -985,7 +1036,8 @@ RETURNS void LANGUAGE plpgsql AS $$ BEGIN
         format('(SELECT doc FROM %s AS s WHERE NOT EXISTS (
                      SELECT FROM pg_temp.objectid_migrate_found AS f
                      WHERE f.document = objectid_migrate.identity(s.doc))) AS s', source),
-        objectid_migrate.write(target, 'unnest($1) AS doc', fields, ignore, is_empty, false, false))
+        objectid_migrate.write(target, 'unnest($1) AS doc', fields, ignore, 'true', is_empty, false)
+            || CASE WHEN is_empty THEN '' ELSE ' INTO r' END)
     -- A reference within the table may be to a document of a later batch.
     WHERE NOT EXISTS (SELECT FROM pg_constraint
                       WHERE conrelid = target AND confrelid = target AND conname = constraint_name);
@@ -1038,15 +1090,13 @@ CREATE OR REPLACE FUNCTION objectid_migrate.load(
     OUT inserted bigint, OUT updated bigint, OUT deleted bigint)
 LANGUAGE plpgsql SET jit = off SET extra_float_digits = 1 SET DateStyle = ISO AS $$
 DECLARE
-    fields objectid_migrate.field[];
+    fields objectid_migrate.field[] := objectid_migrate.open(target, source, ignore);
     first record;
 BEGIN
-    PERFORM objectid_migrate.check_source(source);
     IF delete_missing AND objectid_migrate.is_empty(source) THEN
         RAISE data_exception USING MESSAGE = format('source %s is empty', source),
             DETAIL = format('delete_missing would delete every row of %s.', target);
     END IF;
-    fields := objectid_migrate.fields(target, source, ignore);
     BEGIN
         SELECT * INTO inserted, updated, deleted
         FROM objectid_migrate.run(target, source, fields, ignore, delete_missing);
@@ -1075,10 +1125,8 @@ CREATE OR REPLACE FUNCTION objectid_migrate.problems(
 RETURNS TABLE (key text, problem text, documents bigint, such_as text)
 LANGUAGE plpgsql SET jit = off SET extra_float_digits = 1 SET DateStyle = ISO AS $$
 DECLARE
-    fields objectid_migrate.field[];
+    fields objectid_migrate.field[] := objectid_migrate.open(target, source, ignore);
 BEGIN
-    PERFORM objectid_migrate.check_source(source);
-    fields := objectid_migrate.fields(target, source, ignore);
     -- Only the load itself can show that nothing refuses it, so it runs and is undone.
     BEGIN
         PERFORM objectid_migrate.run(target, source, fields, ignore, false);
@@ -1154,11 +1202,11 @@ SELECT row_number() OVER (), type, (certain || uncertain), telling, certain FROM
 
 -- How often each key has each kind. The kinds in its arrays are rows too.
 CREATE OR REPLACE FUNCTION objectid_migrate.census(source regclass)
-RETURNS TABLE (key text, kind text, is_element boolean, found bigint) LANGUAGE plpgsql STABLE AS $$
+RETURNS TABLE (key text, kind text, is_element boolean, times bigint) LANGUAGE plpgsql STABLE AS $$
 DECLARE
     arrays text[] := '{}';
 BEGIN
-    FOR key, kind, is_element, found IN EXECUTE format($sql$
+    FOR key, kind, is_element, times IN EXECUTE format($sql$
         SELECT (field).key, objectid_migrate.kind((field).value), false, count(*)
         FROM (SELECT jsonb_each(doc) AS field FROM %s WHERE jsonb_typeof(doc) = 'object') AS s
         GROUP BY 1, 2$sql$, source)
@@ -1200,13 +1248,13 @@ DECLARE
     passed boolean[];
 BEGIN
     WITH counted AS (
-        SELECT key, sum(found) FILTER (WHERE NOT is_element) AS documents,
+        SELECT key, sum(times) FILTER (WHERE NOT is_element) AS documents,
             bool_or(kind = 'null' AND NOT is_element) AS has_null,
             array_agg(kind) FILTER (WHERE kind <> 'null' AND NOT is_element) AS kinds,
             array_agg(kind) FILTER (WHERE kind <> 'null' AND is_element) AS elements,
-            string_agg(found || ' ' || kind, ', ' ORDER BY found DESC, kind)
+            string_agg(times || ' ' || kind, ', ' ORDER BY times DESC, kind)
                 FILTER (WHERE kind <> 'null' AND NOT is_element) AS counts,
-            string_agg(found || ' ' || kind, ', ' ORDER BY found DESC, kind)
+            string_agg(times || ' ' || kind, ', ' ORDER BY times DESC, kind)
                 FILTER (WHERE kind <> 'null' AND is_element) AS element_counts
         FROM objectid_migrate.census(source) GROUP BY key
     ), candidates AS (

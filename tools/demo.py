@@ -1,4 +1,4 @@
-"""`make demo` and `make psql`: orders exported from MongoDB, on a throwaway server."""
+"""`make demo` and `make psql`: a shop exported from MongoDB, moved into a throwaway server."""
 
 import signal
 import subprocess

@@ -1,26 +1,28 @@
-"""Makes examples/demo/orders.csv with a real MongoDB and mongoexport.
+"""Makes the two exports in examples/demo with a real MongoDB and mongoexport.
 
 Run `build/venv/bin/python -m tools.export_demo_orders`; `make test` makes that environment.
-The orders are invented, and the same in every run.
+The documents are invented, and the same in every run.
 """
 
 import random
 import subprocess
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any
 
-from bson import ObjectId
+from bson import Decimal128, ObjectId
 from pymongo import MongoClient
 
 from tools.installation import PROJECT, fetch
 from tools.mongodb import running_mongodb
 
-START = int(datetime(2025, 1, 1, tzinfo=UTC).timestamp())
+START = int(datetime(2025, 2, 1, tzinfo=UTC).timestamp())
 DAY = 86_400
 ITEMS = ["kettle", "lamp, brass", 'monitor 27"', "notebook", "café press", "umbrella"]
+CITIES = ["Lisbon", "Malmö", "Osaka", "Quito"]
 
 
-def invented_orders(count: int) -> list[dict[str, Any]]:
+def invented_collections() -> dict[str, list[dict[str, Any]]]:
     rng = random.Random(0)
     processes = [rng.randbytes(5) for _ in range(3)]
 
@@ -31,24 +33,33 @@ def invented_orders(count: int) -> list[dict[str, Any]]:
             for counter, time in enumerate(times, rng.getrandbits(23))
         ]
 
-    customers = ids(300, START - 365 * DAY, START)
-    return [
-        {
-            "_id": order,
+    def order(id: ObjectId) -> dict[str, Any]:
+        prices = {item: Decimal(rng.randrange(300, 9000)) / 100 for item in rng.sample(ITEMS, 2)}
+        return {
+            "_id": id,
             "customer": rng.choice(customers),
-            "item": rng.choice(ITEMS),
-            "total": rng.randrange(300, 40_000) / 100,
+            "lines": [{"item": item, "unitPrice": Decimal128(at)} for item, at in prices.items()],
+            "shipping": {"city": rng.choice(CITIES), "express": rng.random() < 0.2},
+            "total": Decimal128(sum(prices.values(), Decimal())),
         }
-        for order in ids(count, START, START + 90 * DAY)
-    ]
+
+    customers = ids(100, START - 365 * DAY, START)
+    return {
+        "customers": [
+            {"_id": id, "displayName": f"Customer {n}", "loyaltyPoints": rng.randrange(500)}
+            for n, id in enumerate(customers, 1)
+        ],
+        "orders": [order(id) for id in ids(1000, START, START + 28 * DAY)],
+    }
 
 
 def main() -> None:
     with running_mongodb() as uri, MongoClient[dict[str, Any]](uri) as client:
-        client.shop.orders.insert_many(invented_orders(4000))
-        export = [str(fetch("mongodb") / "mongoexport"), f"--uri={uri}/shop", "--collection=orders"]
-        options = ["--type=csv", "--fields=_id,customer,item,total"]
-        subprocess.run([*export, *options, f"--out={PROJECT}/examples/demo/orders.csv"], check=True)
+        export = [str(fetch("mongodb") / "mongoexport"), f"--uri={uri}/shop"]
+        for name, documents in invented_collections().items():
+            client.shop[name].insert_many(documents)
+            options = ["--jsonFormat=canonical", f"--out={PROJECT}/examples/demo/{name}.json"]
+            subprocess.run([*export, f"--collection={name}", *options], check=True)
 
 
 if __name__ == "__main__":

@@ -154,43 +154,55 @@ BEGIN
                 ELSE plain::bytea END;
 END $$;
 
+-- Whether the object has this key, with a string, and no other. Its size tells at a tenth of the cost
+-- of comparing it: jsonb takes 16 bytes around one key and its string, and 8 for each further key.
+CREATE OR REPLACE FUNCTION objectid_migrate.has_only(v jsonb, key text) RETURNS boolean
+STABLE PARALLEL SAFE
+RETURN pg_column_size(v) <= 16 + octet_length(key) + octet_length(v ->> key)
+    AND jsonb_typeof(v -> key) = 'string';
+
 -- The SQL that each {name} in a rule stands for, by the kind of the value {v}. It may use others.
--- objectid_plain_json knows every spelling and refuses the malformed, but without the library it is
--- slow. There, a wrapper whose string matches `usual` is read by `directly`.
+-- objectid_plain_json knows every spelling and refuses the malformed. Where `usual` holds, `directly`
+-- gives the same result sooner; for some wrappers that is so only without the library.
 CREATE OR REPLACE VIEW objectid_migrate.readings (name, kinds, sql, usual, directly) AS
 SELECT name, kinds::text[], sql, usual, directly FROM (VALUES
     ('id', '{id}', $$objectid_try_parse({v})$$,
-        $${v} = jsonb_build_object('$oid', {v} ->> '$oid') AND octet_length({v} ->> '$oid') = 24
-          AND {v} ->> '$oid' !~ '[^0-9a-f]'$$,
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$oid')
+          AND octet_length({v} ->> '$oid') = 24
+          AND lower(({v} ->> '$oid') COLLATE "C") = {v} ->> '$oid'$$,
         $$({v} ->> '$oid')::objectid$$),
     ('id', '{DBRef}', $$objectid_try_parse({v})$$, NULL, NULL),
     ('id', '{string, symbol}', $$objectid_try_parse({text})$$, NULL, NULL),
 
-    ('text', '{string, boolean}', $$({v} #>> '{}')$$, NULL, NULL),
+    -- jsonb keeps a scalar as an array of one.
+    ('text', '{string, boolean}', $$({v} ->> 0)$$, NULL, NULL),
     ('text', '{symbol}', $${plain}$$, NULL, NULL),
     ('text', '{id}', $${id}::text$$, NULL, NULL),
     ('text', '{number, int, long, double, decimal}', $${number}::text$$, NULL, NULL),
 
     ('integer', '{int}', $$objectid_plain_json({v})::bigint$$,
-        $${v} = jsonb_build_object('$numberInt', {v} ->> '$numberInt')
-          AND {v} ->> '$numberInt' ~ '^-?[0-9]{1,9}$'$$,
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$numberInt')
+          AND ({v} ->> '$numberInt')::integer::text = {v} ->> '$numberInt'$$,
         $$({v} ->> '$numberInt')::bigint$$),
     ('integer', '{long}', $$objectid_plain_json({v})::bigint$$,
-        $${v} = jsonb_build_object('$numberLong', {v} ->> '$numberLong')
-          AND {v} ->> '$numberLong' ~ '^-?[1-8]?[0-9]{1,18}$'$$,
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$numberLong')
+          AND ({v} ->> '$numberLong')::bigint::text = {v} ->> '$numberLong'$$,
         $$({v} ->> '$numberLong')::bigint$$),
     -- From the wrapper's own string, because jsonb has no negative zero.
     ('digits', '{double}',
         $$CASE WHEN objectid_plain_json({v}) IS NOT NULL THEN {v} ->> '$numberDouble' END$$,
-        $${v} = jsonb_build_object('$numberDouble', {v} ->> '$numberDouble')
-          AND {v} ->> '$numberDouble' ~ '^-?[0-9]+([.][0-9]+)?(E[+-][0-9][0-9]?)?$'$$,
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$numberDouble')
+          AND {v} ->> '$numberDouble' ~ '^-?[0-9]{1,20}[.][0-9]{1,20}(E[+-][0-9][0-9])?$'$$,
         $${v} ->> '$numberDouble'$$),
 
     ('number', '{number}', $${v}::numeric$$, NULL, NULL),
     ('number', '{int, long}', $${integer}::numeric$$, NULL, NULL),
     ('number', '{double}', $$objectid_migrate.number_of_double({digits})$$, NULL, NULL),
-    ('number', '{decimal}', $${plain}::numeric$$,
-        $${v} = jsonb_build_object('$numberDecimal', {v} ->> '$numberDecimal')
+    ('number', '{decimal}',
+        -- NaN and Infinity end in a letter, and become strings.
+        $$CASE WHEN ascii(right({v} ->> '$numberDecimal', 1)) <= ascii('9')
+          THEN objectid_plain_json({v})::numeric ELSE {plain}::numeric END$$,
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$numberDecimal')
           AND octet_length({v} ->> '$numberDecimal') <= 34
           AND {v} ->> '$numberDecimal' ~ '^-?[0-9]+([.][0-9]+)?$'$$,
         $$({v} ->> '$numberDecimal')::numeric$$),
@@ -201,16 +213,18 @@ SELECT name, kinds::text[], sql, usual, directly FROM (VALUES
     ('double', '{long, decimal}', $$objectid_migrate.equal_double({number})$$, NULL, NULL),
     ('double', '{number, string, symbol}', $$objectid_migrate.named_double({number})$$, NULL, NULL),
 
+    -- Sized as in has_only: the two objects take 47 bytes, and a relaxed date under 55 in all. Up to
+    -- 13 digits, multiplying an interval rounds nothing.
     ('instant', '{date}', $${relaxed instant}$$,
-        $${v} = jsonb_build_object(
-              '$date', jsonb_build_object('$numberLong', {v} -> '$date' ->> '$numberLong'))
-          AND {v} -> '$date' ->> '$numberLong' ~ '^-?[0-9]{1,13}$'$$,
-        $$timestamptz 'epoch' + ({v} -> '$date' ->> '$numberLong')::bigint * interval '1 ms'$$),
+        $$pg_column_size({v}) BETWEEN 55 AND 47 + 13
+          AND pg_column_size({v}) <= 47 + octet_length({milliseconds})$$,
+        $$timestamptz 'epoch' + {milliseconds}::bigint * interval '1 ms'$$),
+    ('milliseconds', '{date}', $$({v} -> '$date' ->> '$numberLong')$$, NULL, NULL),
     ('relaxed instant', '{date}', $${plain}::timestamptz$$,
-        $${v} - '$date' = '{}' AND {v} ->> '$date' ~
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$date') AND {v} ->> '$date' ~
           '^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}T([01][0-9]|2[0-3])(:[0-5][0-9]){2}([.][0-9]{1,3})?Z$'$$,
         $$({v} ->> '$date')::timestamptz$$),
     ('instant', '{string, symbol}', $$objectid_migrate.instant_in({text})$$, NULL, NULL),
 
-    ('plain', '{symbol, decimal, date}', $$(objectid_plain_json({v}) #>> '{}')$$, NULL, NULL)
+    ('plain', '{symbol, decimal, date}', $$(objectid_plain_json({v}) ->> 0)$$, NULL, NULL)
 ) AS reading (name, kinds, sql, usual, directly);

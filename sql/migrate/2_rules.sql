@@ -19,7 +19,10 @@ SELECT row_number() OVER (), kinds::text[], types::text[], value, needs FROM (VA
 
     ('{int, long}', '{int8}', $${integer}$$, NULL),
     ('{int}', '{int4}', $${integer}$$, NULL),
-    ('{number, double, decimal, string, symbol}', '{int8}',
+    ('{number}', '{int8}',
+        $$CASE WHEN scale({number}) = 0 AND abs({number}) < 1e18 THEN {number}::bigint
+          ELSE objectid_migrate.whole({number}, 9223372036854775807) END$$, 'a whole number in range'),
+    ('{double, decimal, string, symbol}', '{int8}',
         $$objectid_migrate.whole({number}, 9223372036854775807)$$, 'a whole number in range'),
     ('{number, long, double, decimal, string, symbol}', '{int4}',
         $$objectid_migrate.whole({number}, 2147483647)$$, 'a whole number in range'),
@@ -114,14 +117,14 @@ BEGIN
         SELECT * FROM objectid_migrate.readings
         WHERE kind = ANY (kinds) AND strpos(template, '{' || name || '}') > 0
     LOOP
-        IF reading.usual IS NOT NULL AND NOT objectid_migrate.has_library() THEN
+        IF reading.usual IS NOT NULL THEN
             reading.sql := format('(CASE WHEN %s THEN %s ELSE %s END)',
                                   reading.usual, reading.directly, reading.sql);
         END IF;
         template := replace(
             template, '{' || reading.name || '}', objectid_migrate.expand(reading.sql, kind));
     END LOOP;
-    RETURN template;
+    RETURN replace(template, '{library}', objectid_migrate.has_library()::text);
 END $$;
 
 -- SQL that turns the jsonb column `v` into a value of the type, or into NULL if it does not fit.
@@ -140,14 +143,13 @@ BEGIN
         sql := format($sql$(
             SELECT CASE WHEN bool_and(x IS NOT NULL OR objectid_migrate.kind(e) = 'null') IS NOT FALSE
                         THEN coalesce(array_agg(x), '{}') END
-            FROM (SELECT e, %s AS x FROM jsonb_array_elements(%s) AS e OFFSET 0) AS elements)$sql$,
+            FROM (SELECT e, %s AS x
+                  FROM (SELECT jsonb_path_query(%s, 'strict $[*]') AS e) AS s OFFSET 0) AS s)$sql$,
             objectid_migrate.conversion(it.element, it.typmod, 'e'), v);
-        IF base = 'objectid[]' AND objectid_migrate.has_library() THEN
-            -- The path is true if every element is an id. The cast is much faster than a subquery.
-            sql := format($sql$CASE WHEN %1$s @? 'strict $[*]."$oid"' THEN %1$s::objectid[]
-                               ELSE %2$s END$sql$, v, sql);
-        END IF;
-        RETURN format($sql$CASE WHEN jsonb_typeof(%s) = 'array' THEN %s END$sql$, v, sql);
+        -- The path is true if every element is an id. The library's cast is faster than a subquery.
+        RETURN format($sql$CASE %s WHEN jsonb_typeof(%s) = 'array' THEN %s END$sql$,
+            CASE WHEN base = 'objectid[]' AND objectid_migrate.has_library() THEN format(
+                $sql$WHEN %1$s @? 'strict $[*]."$oid"' THEN %1$s::objectid[]$sql$, v) END, v, sql);
     END IF;
 
     WITH applicable AS (

@@ -45,21 +45,28 @@ CREATE TYPE objectid_migrate.field AS (
 CREATE OR REPLACE FUNCTION objectid_migrate.at(path text[]) RETURNS text IMMUTABLE
 RETURN '(doc' || array_to_string(ARRAY(SELECT ' -> ' || quote_literal(unnest(path))), '') || ')';
 
+-- SQL for whether that value can be taken apart. At the top, no object is a wrapper.
+CREATE OR REPLACE FUNCTION objectid_migrate.is_document(path text[]) RETURNS text STABLE
+RETURN format(CASE path WHEN '{}' THEN $sql$jsonb_typeof(%s) = 'object'$sql$
+              ELSE 'objectid_migrate.has_fields(%s)' END, objectid_migrate.at(path));
+
 -- The distinct keys at a path. Removing those of the first documents from the others is several
 -- times as fast as listing them all.
 CREATE OR REPLACE FUNCTION objectid_migrate.keys(source regclass, path text[]) RETURNS SETOF text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    objects text := format(
-        CASE path WHEN '{}' THEN $sql$SELECT %s AS v FROM %s WHERE jsonb_typeof(doc) = 'object'$sql$
-        ELSE 'SELECT v FROM (SELECT %s AS v FROM %s OFFSET 0) AS s
-              WHERE objectid_migrate.has_fields(v)' END, objectid_migrate.at(path), source);
+    at text := objectid_migrate.at(path);
+    is_document text := objectid_migrate.is_document(path);
     usual text[];
 BEGIN
-    EXECUTE format('SELECT ARRAY(SELECT DISTINCT jsonb_object_keys(v) FROM (%s LIMIT 100) AS s
-                                 LIMIT 100)', objects) INTO usual;
+    EXECUTE format(
+        'SELECT ARRAY(SELECT DISTINCT jsonb_object_keys(%s)
+                      FROM (SELECT doc FROM %s LIMIT 100) AS s WHERE %s LIMIT 100)',
+        at, source, is_document) INTO usual;
     RETURN QUERY EXECUTE format(
-        'SELECT unnest($1) UNION SELECT jsonb_object_keys(v - $1) FROM (%s) AS s', objects)
+        $sql$SELECT unnest($1) UNION SELECT jsonb_object_keys(%1$s - $1)
+             FROM (SELECT doc || '{}' AS doc FROM %2$s OFFSET 0) AS s
+             WHERE CASE WHEN %3$s THEN %1$s - $1 <> '{}' END$sql$, at, source, is_document)
         USING usual;
 END $$;
 
@@ -157,7 +164,7 @@ CREATE FUNCTION objectid_migrate.converted(
     documents text, columns objectid_migrate.target_column[], ignore text[])
 RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    doc text := $sql$doc #> '{}'$sql$;
+    doc text := $sql$doc || '{}'$sql$;
     key text;
 BEGIN
     FOR key IN SELECT k FROM unnest(ignore) AS k WHERE k LIKE '%.%' LOOP

@@ -20,22 +20,43 @@ BEGIN ATOMIC
           SELECT f.path FROM unnest(fields) AS f WHERE is_taken_apart AND NOT is_kept) AS level (path);
 END;
 
--- A statement that writes the documents, and returns (inserted, updated, deleted). Being one
--- statement, it checks the very documents that it writes, and foreign keys see only its result.
+-- Whether `open` locks the source. Otherwise it can gain a key after `fields` has listed them.
+CREATE OR REPLACE FUNCTION objectid_migrate.can_lock(source regclass) RETURNS boolean STABLE
+RETURN has_table_privilege(source, 'TRUNCATE')
+    AND (SELECT relkind = 'r' FROM pg_class WHERE oid = source);
+
+-- Checks the arguments, and finds the fields.
+CREATE FUNCTION objectid_migrate.open(target regclass, source regclass, ignore text[])
+RETURNS objectid_migrate.field[] LANGUAGE plpgsql AS $$ BEGIN
+    PERFORM objectid_migrate.check_source(source);
+    IF objectid_migrate.can_lock(source) THEN
+        EXECUTE format('LOCK TABLE %s IN SHARE MODE', source);
+    END IF;
+    RETURN (SELECT objectid_migrate.fields(target, source, ignore));
+END $$;
+
+-- SQL for whether `doc` has documents where it is taken apart, and in them only the known keys.
+CREATE FUNCTION objectid_migrate.guard(source regclass, fields objectid_migrate.field[])
+RETURNS text STABLE
+RETURN (
+    SELECT string_agg(format(CASE
+        WHEN path <> '{}' THEN
+            $sql$CASE WHEN objectid_migrate.has_fields(%1$s) THEN %1$s - %2$L::text[] = '{}'
+                      ELSE coalesce(objectid_migrate.kind(%1$s) = 'null', true) END$sql$
+        WHEN objectid_migrate.can_lock(source) THEN $sql$jsonb_typeof(%s) = 'object'$sql$
+        ELSE $sql$%s - %L::text[] = '{}'$sql$ END, raw, allowed), ' AND ')
+    FROM objectid_migrate.levels(fields));
+
+-- A statement that writes the documents: an INSERT for an empty table, and otherwise one that returns
+-- (inserted, updated, deleted). Being one statement, it checks the very documents that it writes,
+-- and foreign keys see only its result.
 CREATE FUNCTION objectid_migrate.write(
     target regclass, documents text, fields objectid_migrate.field[], ignore text[],
-    is_empty boolean, delete_missing boolean, checks_keys boolean = true)
+    guard text, is_empty boolean, delete_missing boolean)
 RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
     columns objectid_migrate.target_column[] :=
         objectid_migrate.target_columns(target, fields, ignore);
-    has_no_other_keys text := (
-        SELECT string_agg(format(CASE path
-            WHEN '{}' THEN $sql$%s - %L::text[] = '{}'$sql$
-            ELSE $sql$CASE WHEN objectid_migrate.has_fields(%1$s) THEN %1$s - %2$L::text[] = '{}'
-                      ELSE coalesce(objectid_migrate.kind(%1$s) = 'null', true) END$sql$ END,
-            raw, allowed), ' AND ')
-        FROM objectid_migrate.levels(fields));
     sql record;
 BEGIN
     WITH steps AS (
@@ -65,8 +86,7 @@ BEGIN
                                                   ELSE objectid_migrate.refuse(false) END',
                string_agg(format('%s AS c%s', value, number) || CASE WHEN is_deferred
                    THEN format(', %s IS NULL AS missing%s', raw, number) ELSE '' END, ', '),
-               objectid_migrate.converted(documents, columns, ignore),
-               CASE WHEN checks_keys THEN has_no_other_keys ELSE 'true' END) AS rows,
+               objectid_migrate.converted(documents, columns, ignore), guard) AS rows,
            format('INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s', target,
                string_agg(quote_ident(name), ', '), string_agg(for_insert, ', ')) AS insert,
            string_agg('s.c' || number, ', ') FILTER (WHERE is_in_primary_key) AS key,
@@ -79,8 +99,7 @@ BEGIN
     INTO sql FROM results;
 
     IF is_empty THEN
-        RETURN format('WITH inserted AS (%s FROM (%s) AS s RETURNING true)
-                       SELECT count(*), 0::bigint, 0::bigint FROM inserted', sql.insert, sql.rows);
+        RETURN format('%s FROM (%s) AS s', sql.insert, sql.rows);
     ELSIF sql.key IS NULL THEN
         RETURN 'SELECT objectid_migrate.refuse(false)';
     END IF;
@@ -120,15 +139,25 @@ END $$;
 CREATE FUNCTION objectid_migrate.run(
     target regclass, source regclass, fields objectid_migrate.field[], ignore text[],
     delete_missing boolean, OUT inserted bigint, OUT updated bigint, OUT deleted bigint)
-LANGUAGE plpgsql AS $$ BEGIN
-    IF (SELECT count(column_name) > count(DISTINCT column_name) FROM unnest(fields)) THEN
+LANGUAGE plpgsql AS $$
+DECLARE
+    guard text := objectid_migrate.guard(source, fields);
+BEGIN
+    IF (SELECT count(column_name) > count(DISTINCT column_name)
+            OR NOT bool_and(is_kept OR is_ignored OR is_taken_apart) FROM unnest(fields)) THEN
         PERFORM objectid_migrate.refuse(false);
     END IF;
     -- No other writer may add a row between finding that it is missing and inserting it.
     EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', target);
-    EXECUTE objectid_migrate.write(
-        target, source::text, fields, ignore, objectid_migrate.is_empty(target), delete_missing)
-    INTO inserted, updated, deleted;
+    IF objectid_migrate.is_empty(target) THEN
+        EXECUTE objectid_migrate.write(target, source::text, fields, ignore, guard, true, false);
+        GET DIAGNOSTICS inserted = ROW_COUNT;
+        SELECT 0, 0 INTO updated, deleted;
+    ELSE
+        EXECUTE objectid_migrate.write(
+            target, source::text, fields, ignore, guard, false, delete_missing)
+        INTO inserted, updated, deleted;
+    END IF;
 END $$;
 
 -- Whether documents can cause this error, unlike a deadlock, a full disk or a missing privilege.

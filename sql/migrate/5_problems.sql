@@ -27,9 +27,9 @@ EXCEPTION WHEN OTHERS THEN
     END IF;
 END $$;
 
--- Runs a query over `unnest($1) AS doc` on all the documents, a batch at a time, and returns those
+-- Runs a PL/pgSQL statement over `unnest($1) AS doc` on all the documents, a batch at a time, and returns those
 -- on which it fails. It is planned once, to find rows by their keys while the table grows.
-CREATE OR REPLACE FUNCTION objectid_migrate.failures(documents text, query text)
+CREATE OR REPLACE FUNCTION objectid_migrate.failures(documents text, statement text)
 RETURNS TABLE (doc jsonb, message text, constraint_name text) LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
@@ -41,7 +41,7 @@ BEGIN
         'CREATE OR REPLACE FUNCTION pg_temp.objectid_migrate_attempt(jsonb[]) RETURNS void
          LANGUAGE plpgsql SET enable_seqscan = off SET enable_hashjoin = off
          SET enable_mergejoin = off AS %L', format(
-            E'#variable_conflict use_column\nDECLARE r record; BEGIN %s INTO r; END', query));
+            E'#variable_conflict use_column\nDECLARE r record; BEGIN %s; END', statement));
     FOR next IN EXECUTE format(
         $sql$SELECT doc #> '{}' FROM %s WHERE jsonb_typeof(doc) = 'object'$sql$, documents)
     LOOP
@@ -72,12 +72,13 @@ BEGIN
                         ELSE coalesce(kind, 'NULL') || ' is not a document' END,
                    count(*), min(objectid_migrate.identity(doc)::text COLLATE "C")
             FROM (SELECT doc, objectid_migrate.kind(%1$s) AS kind, jsonb_object_keys(%1$s - $2) AS key
-                  FROM %2$s WHERE objectid_migrate.has_fields(%1$s)
+                  FROM %2$s WHERE CASE WHEN %3$s THEN %1$s - $2 <> '{}' END
                   UNION ALL
                   SELECT doc, objectid_migrate.kind(%1$s), NULL FROM %2$s
-                  WHERE objectid_migrate.has_fields(%1$s) IS NOT TRUE
+                  WHERE (%3$s) IS NOT TRUE
                       AND ($1 = '{}' OR objectid_migrate.kind(%1$s) <> 'null')) AS s
-            GROUP BY 1, 2$sql$, level.raw, source) USING level.path, level.allowed;
+            GROUP BY 1, 2$sql$, level.raw, source, objectid_migrate.is_document(level.path))
+        USING level.path, level.allowed;
     END LOOP;
     FOR rival IN
         SELECT a.path, a.column_name, array_to_string(min(b.path), '.') AS other
@@ -126,8 +127,7 @@ BEGIN
 
     INSERT INTO pg_temp.objectid_migrate_unread
     SELECT doc, objectid_migrate.identity(doc) FROM objectid_migrate.failures(source::text, format(
-        'WITH done AS (%s (%s OFFSET 0) AS s) SELECT true',
-        insert, objectid_migrate.converted(batch, columns, ignore)));
+        '%s (%s OFFSET 0) AS s', insert, objectid_migrate.converted(batch, columns, ignore)));
 
     -- Some values raised an error. Find their columns, and then read the rest of those documents.
     IF FOUND THEN
@@ -135,7 +135,7 @@ BEGIN
             WITH failed AS (
                 SELECT DISTINCT doc, message FROM objectid_migrate.failures(
                     'pg_temp.objectid_migrate_unread', format(
-                        'SELECT count(%s) FROM (%s OFFSET 0) AS s',
+                        'PERFORM count(%s) FROM (%s OFFSET 0) AS s',
                         format(checked, c.number, format_type(c.type, c.typmod), c.base_type),
                         objectid_migrate.converted(batch, ARRAY[c], ignore)))
             ), blanked AS (
@@ -147,8 +147,7 @@ BEGIN
         PERFORM objectid_migrate.failures(
             $sql$(SELECT doc || jsonb_build_object('$identity', document) AS doc
                   FROM pg_temp.objectid_migrate_unread) AS s$sql$,
-            format('WITH done AS (%s (%s OFFSET 0) AS s) SELECT true',
-                   insert, objectid_migrate.converted(batch, columns, ignore)));
+            format('%s (%s OFFSET 0) AS s', insert, objectid_migrate.converted(batch, columns, ignore)));
     END IF;
 
     WITH misfits AS MATERIALIZED (
@@ -248,7 +247,8 @@ RETURNS void LANGUAGE plpgsql AS $$ BEGIN
         format('(SELECT doc FROM %s AS s WHERE NOT EXISTS (
                      SELECT FROM pg_temp.objectid_migrate_found AS f
                      WHERE f.document = objectid_migrate.identity(s.doc))) AS s', source),
-        objectid_migrate.write(target, 'unnest($1) AS doc', fields, ignore, is_empty, false, false))
+        objectid_migrate.write(target, 'unnest($1) AS doc', fields, ignore, 'true', is_empty, false)
+            || CASE WHEN is_empty THEN '' ELSE ' INTO r' END)
     -- A reference within the table may be to a document of a later batch.
     WHERE NOT EXISTS (SELECT FROM pg_constraint
                       WHERE conrelid = target AND confrelid = target AND conname = constraint_name);

@@ -10,15 +10,13 @@ CREATE OR REPLACE FUNCTION objectid_migrate.load(
     OUT inserted bigint, OUT updated bigint, OUT deleted bigint)
 LANGUAGE plpgsql SET jit = off SET extra_float_digits = 1 SET DateStyle = ISO AS $$
 DECLARE
-    fields objectid_migrate.field[];
+    fields objectid_migrate.field[] := objectid_migrate.open(target, source, ignore);
     first record;
 BEGIN
-    PERFORM objectid_migrate.check_source(source);
     IF delete_missing AND objectid_migrate.is_empty(source) THEN
         RAISE data_exception USING MESSAGE = format('source %s is empty', source),
             DETAIL = format('delete_missing would delete every row of %s.', target);
     END IF;
-    fields := objectid_migrate.fields(target, source, ignore);
     BEGIN
         SELECT * INTO inserted, updated, deleted
         FROM objectid_migrate.run(target, source, fields, ignore, delete_missing);
@@ -47,10 +45,8 @@ CREATE OR REPLACE FUNCTION objectid_migrate.problems(
 RETURNS TABLE (key text, problem text, documents bigint, such_as text)
 LANGUAGE plpgsql SET jit = off SET extra_float_digits = 1 SET DateStyle = ISO AS $$
 DECLARE
-    fields objectid_migrate.field[];
+    fields objectid_migrate.field[] := objectid_migrate.open(target, source, ignore);
 BEGIN
-    PERFORM objectid_migrate.check_source(source);
-    fields := objectid_migrate.fields(target, source, ignore);
     -- Only the load itself can show that nothing refuses it, so it runs and is undone.
     BEGIN
         PERFORM objectid_migrate.run(target, source, fields, ignore, false);

@@ -53,11 +53,11 @@ SELECT row_number() OVER (), type, (certain || uncertain), telling, certain FROM
 
 -- How often each key has each kind. The kinds in its arrays are rows too.
 CREATE OR REPLACE FUNCTION objectid_migrate.census(source regclass)
-RETURNS TABLE (key text, kind text, is_element boolean, found bigint) LANGUAGE plpgsql STABLE AS $$
+RETURNS TABLE (key text, kind text, is_element boolean, times bigint) LANGUAGE plpgsql STABLE AS $$
 DECLARE
     arrays text[] := '{}';
 BEGIN
-    FOR key, kind, is_element, found IN EXECUTE format($sql$
+    FOR key, kind, is_element, times IN EXECUTE format($sql$
         SELECT (field).key, objectid_migrate.kind((field).value), false, count(*)
         FROM (SELECT jsonb_each(doc) AS field FROM %s WHERE jsonb_typeof(doc) = 'object') AS s
         GROUP BY 1, 2$sql$, source)
@@ -99,13 +99,13 @@ DECLARE
     passed boolean[];
 BEGIN
     WITH counted AS (
-        SELECT key, sum(found) FILTER (WHERE NOT is_element) AS documents,
+        SELECT key, sum(times) FILTER (WHERE NOT is_element) AS documents,
             bool_or(kind = 'null' AND NOT is_element) AS has_null,
             array_agg(kind) FILTER (WHERE kind <> 'null' AND NOT is_element) AS kinds,
             array_agg(kind) FILTER (WHERE kind <> 'null' AND is_element) AS elements,
-            string_agg(found || ' ' || kind, ', ' ORDER BY found DESC, kind)
+            string_agg(times || ' ' || kind, ', ' ORDER BY times DESC, kind)
                 FILTER (WHERE kind <> 'null' AND NOT is_element) AS counts,
-            string_agg(found || ' ' || kind, ', ' ORDER BY found DESC, kind)
+            string_agg(times || ' ' || kind, ', ' ORDER BY times DESC, kind)
                 FILTER (WHERE kind <> 'null' AND is_element) AS element_counts
         FROM objectid_migrate.census(source) GROUP BY key
     ), candidates AS (

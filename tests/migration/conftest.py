@@ -1,25 +1,26 @@
 import subprocess
 
-import psycopg
 import pymongo
 import pytest
 
-from tests.support import mongo_shop
-from tests.support.guide import Guide
+from tests.migration.moving import Mover
+from tests.portable.editions import owned_database
+from tests.support.guide import migration_guide
 from tools.installation import PROJECT, fetch
 from tools.mongodb import running_mongodb
 
 
 @pytest.fixture(scope="session")
 def mongodb_uri():
-    with running_mongodb() as uri:
+    with running_mongodb(replica_set=True) as uri:
         yield uri
 
 
 @pytest.fixture
 def mongo(mongodb_uri):
     """An empty MongoDB database."""
-    with pymongo.MongoClient(mongodb_uri, tz_aware=True) as client:
+    options = {"tz_aware": True, "datetime_conversion": "DATETIME_AUTO"}
+    with pymongo.MongoClient(mongodb_uri, **options) as client:
         yield client.shop
         client.drop_database("shop")
 
@@ -33,34 +34,41 @@ def node_example():
 
 
 @pytest.fixture
-def target(server, new_database):
-    """A connection to a new database, which does not have the extension yet."""
-    with psycopg.connect(server.dsn(new_database()), autocommit=True) as connection:
-        yield connection
-
-
-@pytest.fixture
-def environment(server, target, mongodb_uri, mongo):
-    """For the guides' commands, with `mongo` as their source and `target` as their target."""
-    environment = server.environment(target.info.dbname)
+def environment(server, mongodb_uri, mongo):
+    """For MongoDB's tools, with `mongo` as their source."""
+    environment = server.environment()
     environment["PATH"] = f"{fetch('mongodb')}:{environment['PATH']}"
     return environment | {"MONGODB_URI": f"{mongodb_uri}/{mongo.name}"}
 
 
-@pytest.fixture
-def guide(tmp_path, environment):
-    return Guide("docs/migration.md", tmp_path, environment)
+@pytest.fixture(scope="session", params=["extension", "portable"])
+def edition(request, server):
+    """A database of each edition, in which its owner has run sql/migrate.sql."""
+    with owned_database(server) as database:
+        database.install(request.param).psql((PROJECT / "sql/migrate.sql").read_text())
+        yield database
 
 
 @pytest.fixture
-def csv_guide(tmp_path, environment):
-    return Guide("docs/csv.md", tmp_path, environment)
+def mover(edition):
+    """Whatever the test does is rolled back."""
+    with edition.connect() as connection, connection.transaction(force_rollback=True):
+        yield Mover(connection)
 
 
 @pytest.fixture
-def loaded(guide, csv_guide, mongo):
-    """The guide, once the shop's orders and customers are loaded."""
-    mongo_shop.fill(mongo)
-    guide.follow("Export", "Load")
-    csv_guide.follow("Export", "Load")
-    return guide
+def database(server):
+    with owned_database(server) as database:
+        yield database.install("extension")
+
+
+@pytest.fixture
+def target(database):
+    with database.connect() as connection:
+        yield connection
+
+
+@pytest.fixture
+def guide(tmp_path, database, mongodb_uri, mongo):
+    """With `mongo` as its source and `target` as its target."""
+    return migration_guide(tmp_path, database, f"{mongodb_uri}/{mongo.name}")

@@ -8,6 +8,8 @@ from tests.support import listing
 from tools.installation import PROJECT, scratch_directory
 from tools.server import running_server
 
+SCRIPTS = ["sql/convert.sql", "sql/migrate.sql", "sql/portable.sql"]
+SCRIPTS += ["examples/changes.py", "examples/stage.py"]
 # Like the real one it has no Rust, but it gains no rights and keeps the variables that send the
 # files to a private installation.
 SUDO = """
@@ -33,10 +35,13 @@ def check_installed(installation, reference):
     assert installed_files(installation) == installed_files(reference)
     assert listing.symbols(installation) == listing.symbols(reference)
     with scratch_directory() as directory, running_server(installation) as server:
-        shutil.copytree(PROJECT / "examples/demo", directory, dirs_exist_ok=True)
-        demo = f"\\cd {directory}\n\\i load.sql\n\\i queries.sql\n"
-        assert "Index Cond: ((id >= " in server.psql(demo)
-        exported = len((directory / "orders.csv").read_text().splitlines()) - 1
+        shutil.copytree(PROJECT / "examples/demo", directory / "examples/demo")
+        (directory / "sql").mkdir()
+        for script in SCRIPTS:
+            shutil.copy(PROJECT / script, directory / script)
+        demo = f"\\cd {directory}/examples/demo\n\\i load.sql\n\\i queries.sql\n"
+        assert "Index Cond: ((_id >= " in server.psql(demo)
+        exported = len((directory / "examples/demo/orders.json").read_text().splitlines())
         assert int(server.psql("SELECT count(*) FROM orders")) == exported + 3
         assert listing.catalog(server) == listing.recorded_catalog(installation.major)
         maps = server.psql("LOAD 'objectid'; SELECT pg_read_file('/proc/self/maps')")

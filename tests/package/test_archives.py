@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.package.checks import check_installed, installed_files, run_shell
+from tests.package.checks import SCRIPTS, check_installed, installed_files, run_shell
 from tests.support.page import examples
 from tools.installation import PROJECT, output_of
 
@@ -34,7 +34,7 @@ def test_deb_installs_runs_the_demo_and_is_removed(bare, installation):
 
     run_shell(PRIVATE_DPKG + INSTALL_DEB, PROJECT, root=bare.root)
     check_installed(bare, installation)
-    for script in ["sql/convert.sql", "sql/portable.sql"]:
+    for script in SCRIPTS:
         assert (bare.root / "usr/share" / NAME / script).read_text() == (
             PROJECT / script
         ).read_text()

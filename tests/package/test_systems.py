@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.package.checks import installed_files, run_shell
+from tests.package.checks import SCRIPTS, installed_files, run_shell
 from tools.installation import PROJECT, Installation, fetch, output_of
 
 
@@ -36,7 +36,7 @@ def test_tarball_is_made_without_dpkg_or_apt(installation: Installation, tmp_pat
     (tarball,) = PROJECT.glob(pattern)
     with tarfile.open(tarball) as archive:
         packed = sorted(Path(member.name).name for member in archive if member.isfile())
-    extras = ["CHANGELOG.md", "convert.sql", "copyright", "portable.sql"]
+    extras = ["CHANGELOG.md", "copyright", *(Path(script).name for script in SCRIPTS)]
     assert packed == sorted([*extras, *installed_files(installation)])
 
 

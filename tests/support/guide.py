@@ -1,9 +1,11 @@
-"""Follows docs/migration.md and docs/csv.md as their reader does."""
+"""Follows a page of the docs as its reader does."""
 
 import subprocess
+import sys
+from pathlib import Path
 
 from tests.support.manual import blocks
-from tools.installation import PROJECT
+from tools.installation import PROJECT, fetch
 
 INTERPRETERS = {
     "sh": ["bash", "-euo", "pipefail"],
@@ -56,3 +58,12 @@ class Guide:
     def follow(self, *headings):
         """What the commands under these headings printed."""
         return "".join(self.run(block) for heading in headings for block in self.commands(heading))
+
+
+def migration_guide(directory, database, mongodb_uri):
+    """Its `python3` is the one that runs the tests, which has PyMongo."""
+    for name in ["sql", "examples"]:
+        (directory / name).symlink_to(PROJECT / name)
+    path = f"{Path(sys.executable).parent}:{fetch('mongodb')}:{database.environment['PATH']}"
+    environment = database.environment | {"PATH": path, "MONGODB_URI": mongodb_uri}
+    return Guide("docs/migration.md", directory, environment)

@@ -47,8 +47,13 @@ def double(digits: str) -> Document:
     return {"$numberDouble": digits}
 
 
+def integer(digits: str) -> int | Document:
+    """Marks a long that no double may stand for."""
+    return {"$numberLong": digits} if 2**53 < abs(int(digits)) < 2**63 else int(digits)
+
+
 JSON = json.JSONDecoder(
-    object_pairs_hook=without_repeats, parse_float=double, parse_constant=double
+    object_pairs_hook=without_repeats, parse_int=integer, parse_float=double, parse_constant=double
 )
 
 
@@ -85,7 +90,7 @@ def cause(error: json.JSONDecodeError) -> str:
 
 
 def number(cell: str) -> Any:
-    return int(cell) if cell.lstrip("-").isdigit() and cell != "-0" else double(cell)
+    return integer(cell) if cell.lstrip("-").isdigit() and cell != "-0" else double(cell)
 
 
 def reference_or_json(cell: str) -> Any:

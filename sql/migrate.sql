@@ -940,10 +940,11 @@ BEGIN
     END IF;
 
     WITH misfits AS MATERIALIZED (
-        SELECT "objectid_migrate.document" AS document, n::integer, described
-        FROM pg_temp.objectid_migrate_rows,
-            unnest("objectid_migrate.misfits") WITH ORDINALITY AS misfit (described, n)
-        WHERE array_remove("objectid_migrate.misfits", NULL) <> '{}' AND described IS NOT NULL
+        SELECT r.document, misfit.n::integer, misfit.described
+        FROM (SELECT "objectid_migrate.document", "objectid_migrate.misfits"
+              FROM pg_temp.objectid_migrate_rows) AS r (document, misfits),
+            unnest(r.misfits) WITH ORDINALITY AS misfit (described, n)
+        WHERE array_remove(r.misfits, NULL) <> '{}' AND misfit.described IS NOT NULL
     ), problems AS MATERIALIZED (
         SELECT n, described, CASE described
             WHEN 'missing' THEN 'is missing, so no row can be matched'

@@ -67,3 +67,9 @@ def migration_guide(directory, database, mongodb_uri):
     path = f"{Path(sys.executable).parent}:{fetch('mongodb')}:{database.environment['PATH']}"
     environment = database.environment | {"PATH": path, "MONGODB_URI": mongodb_uri}
     return Guide("docs/migration.md", directory, environment)
+
+
+def move_shop(guide):
+    """Follows the migration guide up to the cut-over. Returns what each heading's commands print."""
+    headings = ["Migrating from MongoDB", "Export", "Propose", "Load", "Child tables", "Foreign keys"]
+    return {heading: guide.follow(heading) for heading in headings}

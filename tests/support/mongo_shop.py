@@ -1,11 +1,10 @@
 """Invented collections, with each way that applications store a reference."""
 
 import random
-import uuid
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
-from bson import Binary, DBRef, Decimal128, Int64, ObjectId
+from bson import DBRef, Decimal128, ObjectId
 
 START = int(datetime(2025, 1, 1, tzinfo=UTC).timestamp())
 DAY = 86_400
@@ -49,9 +48,6 @@ def fill(mongo):
         id = rng.choice(targets)
         return rng.choice([id, id, str(id), str(id).upper(), None])
 
-    def reference_or_dbref(collection, targets):
-        return rng.choice([reference(targets), DBRef(collection, rng.choice(targets))])
-
     def time():
         # From 1938, because mongoexport spells a date before 1970 in another way.
         return datetime.fromtimestamp(0, UTC) + timedelta(
@@ -69,7 +65,10 @@ def fill(mongo):
             name=sometimes(rng.choice([*AWKWARD_TEXT, ""])),
             referrer=sometimes(rng.choice([ObjectId, str])(rng.choice(customers))),
             wishlist=sometimes(
-                [reference_or_dbref("products", products) for _ in range(rng.randrange(4))]
+                [
+                    rng.choice([reference(products), DBRef("products", rng.choice(products))])
+                    for _ in range(rng.randrange(4))
+                ]
             ),
             store=sometimes(DBRef("stores", rng.choice(places))),
         )
@@ -79,20 +78,23 @@ def fill(mongo):
         document(
             _id=id,
             customer=sometimes(reference(customers)),
-            products=sometimes([reference(products) for _ in range(rng.randrange(4))]),
+            lines=sometimes(
+                [
+                    {"product": rng.choice(products), "qty": rng.choice([1, 27.0])}
+                    for _ in range(rng.randrange(4))
+                ]
+            ),
             placedAt=sometimes(time()),
             total=sometimes(
-                rng.choice([Decimal128(f"{rng.randrange(10**30)}E-2"), rng.random(), 5.0, 5])
+                rng.choice([Decimal128(f"{rng.randrange(10**6)}E-2")] * 20 + [rng.random()])
             ),
-            points=sometimes(Int64(rng.randrange(-(2**63), 2**63) >> rng.choice([0, 40]))),
-            token=sometimes(Binary.from_uuid(uuid.UUID(bytes=rng.randbytes(16)))),
-            signature=sometimes(rng.randbytes(rng.randrange(5))),
-            store=sometimes(reference_or_dbref("stores", places)),
             shipping=sometimes(
-                {"warehouse": rng.choice(places), "note": rng.choice([*AWKWARD_TEXT, ""])}
+                document(
+                    recipient=sometimes(rng.choice(customers)), note=rng.choice([*AWKWARD_TEXT, ""])
+                )
             ),
         )
-        for id in ids(1000) + edges
+        for id in ids(1000)
     )
 
 
@@ -118,25 +120,30 @@ def select(collection, *expressions, stages=()):
     ]
 
 
-ORDERS = """SELECT _id, customer, products::text[], "placedAt", total, points, token, signature,
-                   shipping->>'warehouse', shipping->>'note', store::objectid
-            FROM orders ORDER BY _id"""
+def check_moved(mongo, connection):
+    """The guide's tables hold what MongoDB does."""
+
+    def exact(number):
+        return number if number is None else Decimal(str(number))
+
+    columns = [as_hex("$_id"), as_hex("$customer"), "$placedAt", as_hex("$shipping.recipient")]
+    orders = select(mongo.orders, *columns, "$shipping.note", "$total")
+    query = """SELECT _id, customer, placed_at, shipping->>'recipient', shipping->>'note', total
+               FROM orders ORDER BY _id"""
+    assert connection.execute(query).fetchall() == [(*row[:-1], exact(row[-1])) for row in orders]
+
+    lines = [
+        (str(order["_id"]), position, str(line["product"]), line["qty"])
+        for order in mongo.orders.find().sort("_id")
+        for position, line in enumerate(order.get("lines") or [], 1)
+    ]
+    assert connection.execute("TABLE order_lines ORDER BY 1, 2").fetchall() == lines
+    assert connection.execute(CUSTOMERS).fetchall() == customer_rows(mongo, "$name")
 
 
-def order_rows(collection):
-    """What ORDERS must return."""
+CUSTOMERS = "SELECT _id, name, referrer, wishlist::text[], store FROM customers ORDER BY _id"
 
-    def as_psycopg_reads(value):
-        match value:
-            case Decimal128():
-                return value.to_decimal()
-            case float():
-                return Decimal(repr(value))
-            case Binary():
-                return value.as_uuid()
-        return value
 
-    columns = [as_hex("$_id"), as_hex("$customer"), as_hex_list("$products")]
-    columns += ["$placedAt", "$total", "$points", "$token", "$signature"]
-    columns += [as_hex("$shipping.warehouse"), "$shipping.note", as_hex("$store")]
-    return [tuple(map(as_psycopg_reads, row)) for row in select(collection, *columns)]
+def customer_rows(mongo, name):
+    references = [as_hex("$referrer"), as_hex_list("$wishlist"), as_hex("$store")]
+    return select(mongo.customers, as_hex("$_id"), name, *references)

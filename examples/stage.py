@@ -29,6 +29,10 @@ COMMIT = '\\.\nANALYZE :"table";\nCOMMIT;\n'
 BETWEEN_DOCUMENTS = re.compile(r"[\s,]*")
 SHELL_VALUE = re.compile(r"(new )?(ObjectId|ISODate|Date|Number\w+|Long|BinData|UUID|Timestamp)\(")
 NUL = re.compile(r"(?<!\\)(\\\\)*\\u0000")
+NOT_UTF_8 = (
+    "this is not UTF-8. PowerShell's > writes UTF-16: export with --out, or convert the file with"
+    " iconv -f UTF-16 -t UTF-8. Excel's CSV needs -f WINDOWS-1252."
+)
 CHUNK = 1 << 20
 # MongoDB's largest document, 16 MB, can be many times as long in JSON.
 LONGEST_DOCUMENT = 256 << 20
@@ -86,6 +90,8 @@ def cause(error: json.JSONDecodeError) -> str:
     rest = error.doc[error.pos : error.pos + 60]
     if SHELL_VALUE.match(rest) or re.match(r"_id\s*:", rest):
         return "this is the shell's format. Import it with mongoimport --legacy, and export that"
+    if "\0" in rest:
+        return NOT_UTF_8
     return f"{error.msg}, at {rest!r}" if rest.strip() else "the file ends too soon"
 
 
@@ -94,13 +100,13 @@ def number(cell: str) -> Any:
 
 
 def reference_or_json(cell: str) -> Any:
-    return {"$oid": cell[9:-1]} if cell.startswith("O") else JSON.decode(cell)
+    return JSON.decode(cell) if cell[0] in "[{" else {"$oid": cell.removeprefix("ObjectId(")[:24]}
 
 
 # CSV has no types. A column is read in one of these ways only if all its cells can be, as
-# mongoexport writes them. Any other stays strings, which load where they have just one meaning.
+# mongoexport or Compass writes them. Any other stays strings, which load where they have one meaning.
 CELLS: dict[str, Callable[[str], Any]] = {
-    r"ObjectId\([0-9a-f]{24}\)|\[.*\]|\{.*\}": reference_or_json,
+    r"ObjectId\([0-9a-f]{24}\)|[0-9a-f]{24}|\[.*\]|\{.*\}": reference_or_json,
     r"-?(0|[1-9][0-9]{0,18})(\.[0-9]+)?(e[+-][0-9]{2,3})?": number,
     r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{8}\.[0-9]{3}Z": lambda cell: {"$date": cell},
     r"true|false": lambda cell: cell == "true",
@@ -166,10 +172,7 @@ def main(path: str, table: str) -> str | None:
             count = write(path, psql.stdin.write)
             psql.stdin.write(COMMIT)
     except UnicodeError:
-        return (
-            f"{path} is not UTF-8. PowerShell's > writes UTF-16: export with --out, or convert it"
-            " with iconv -f UTF-16 -t UTF-8. Excel's CSV needs -f WINDOWS-1252."
-        )
+        return f"{path}: {NOT_UTF_8}"
     except BrokenPipeError:
         pass  # psql has said why.
     except (OSError, ValueError) as error:

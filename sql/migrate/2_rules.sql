@@ -29,7 +29,7 @@ SELECT row_number() OVER (), kinds::text[], types::text[], value, needs FROM (VA
     ('{number, int, long, double, decimal, string, symbol}', '{int2}',
         $$objectid_migrate.whole({number}, 32767)$$, 'a whole number in range'),
     ('{decimal, number, int, long, double, string, symbol}', '{numeric}',
-        $${number}$$, 'a number with no more digits than the column has'),
+        $${number}$$, 'a number with fewer digits'),
     ('{double, number, int, long, decimal, string, symbol}', '{float8}',
         $${double}$$, 'a number that the type holds without rounding'),
     ('{double, number, int, long, decimal, string, symbol}', '{float4}',

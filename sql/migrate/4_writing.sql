@@ -107,27 +107,27 @@ BEGIN
     -- used again. Images are compared because some types have no "=", and 1.0 equals 1.00.
     RETURN format($sql$
         WITH "source rows" AS MATERIALIZED (%2$s),
-        repeated AS (
+        "repeated rows" AS (
             SELECT objectid_migrate.refuse(false) AS refused FROM "source rows" AS s
             GROUP BY %3$s HAVING count(*) > 1),
-        deleted AS (%5$s),
-        updated AS (%6$s),
-        inserted AS (
+        "deleted rows" AS (%5$s),
+        "updated rows" AS (%6$s),
+        "inserted rows" AS (
             %7$s FROM "source rows" AS s
-            WHERE (SELECT count(*) FROM updated) >= 0
+            WHERE (SELECT count(*) FROM "updated rows") >= 0
                 AND NOT EXISTS (SELECT FROM %1$s AS t WHERE %4$s) RETURNING true)
-        SELECT (SELECT count(*) FROM inserted), (SELECT count(*) FROM updated),
-               (SELECT count(*) FROM deleted)
-        WHERE (SELECT count(refused) FROM repeated) = 0$sql$,
+        SELECT (SELECT count(*) FROM "inserted rows"), (SELECT count(*) FROM "updated rows"),
+               (SELECT count(*) FROM "deleted rows")
+        WHERE (SELECT count(refused) FROM "repeated rows") = 0$sql$,
         target, sql.rows, sql.key, sql.same_key,
         CASE WHEN delete_missing THEN format(
             'DELETE FROM %s AS t WHERE NOT EXISTS (SELECT FROM "source rows" AS s WHERE %s)
              RETURNING true', target, sql.same_key) ELSE 'SELECT WHERE false' END,
         CASE WHEN sql.assignments IS NOT NULL THEN format(
             'UPDATE %s AS t SET %s FROM "source rows" AS s
-             WHERE (SELECT count(*) FROM deleted) >= 0 AND %s AND record_image_ne(ROW(%s), ROW(%s))
+             WHERE (SELECT count(*) FROM "deleted rows") >= 0 AND %s AND record_image_ne(ROW(%s), ROW(%s))
              RETURNING true', target, sql.assignments, sql.same_key, sql.old, sql.new)
-            ELSE 'SELECT FROM deleted WHERE false' END,
+            ELSE 'SELECT FROM "deleted rows" WHERE false' END,
         sql.insert);
 END $$;
 

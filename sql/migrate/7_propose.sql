@@ -109,7 +109,7 @@ BEGIN
                 FILTER (WHERE kind <> 'null' AND is_element) AS element_counts
         FROM objectid_migrate.census(source) GROUP BY key
     ), candidates AS (
-        SELECT key, documents, has_null, CASE
+        SELECT key, documents, has_null, 'mixed: ' || CASE
                 WHEN cardinality(counted.kinds) > 1 THEN counts
                 WHEN cardinality(elements) > 1 THEN 'arrays of ' || element_counts END AS mixture,
             coalesce(type || CASE counted.kinds WHEN '{array}' THEN '[]' ELSE '' END, 'jsonb') AS type,
@@ -134,8 +134,8 @@ BEGIN
     ORDER BY key, passed[n] DESC, n;
 END $$;
 
--- The first of the types in which no two values of `_id` are the same, as 1 and "1" are in text.
-CREATE OR REPLACE FUNCTION objectid_migrate.key_type(source regclass, VARIADIC types text[])
+-- The first of the types in which no two values of the key are the same, as 1 and "1" are in text.
+CREATE OR REPLACE FUNCTION objectid_migrate.key_type(source regclass, key text, types text[])
 RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
     type text;
@@ -144,8 +144,8 @@ BEGIN
     FOREACH type IN ARRAY types LOOP
         EXECUTE format(
             $sql$SELECT count(DISTINCT %s) = count(DISTINCT v)
-                 FROM (SELECT doc -> '_id' AS v FROM %s OFFSET 0) AS s$sql$,
-            objectid_migrate.conversion(type::regtype, -1, 'v'), source) INTO is_unique;
+                 FROM (SELECT doc -> %L AS v FROM %s OFFSET 0) AS s$sql$,
+            objectid_migrate.conversion(type::regtype, -1, 'v'), key, source) INTO is_unique;
         IF is_unique THEN
             RETURN type;
         END IF;
@@ -158,36 +158,40 @@ LANGUAGE plpgsql STABLE SET jit = off SET extra_float_digits = 1 AS $$
 DECLARE
     total bigint;
     profile jsonb;
-    id record;
     is_child boolean;
-    id_clause text := '';
+    id_key text;
+    id record;
+    has_key boolean;
     lines text[];
 BEGIN
     PERFORM objectid_migrate.check_source(source);
     EXECUTE format('SELECT count(*) FROM %s', source) INTO total;
     SELECT coalesce(jsonb_object_agg(key, p), '{}') INTO profile
     FROM objectid_migrate.profile(source) AS p;
-    SELECT coalesce(type, 'objectid') AS type, coalesce(documents, 0) AS documents, has_null, mixture
-    INTO id FROM jsonb_to_record(coalesce(profile -> '_id', '{}'))
-        AS (type text, documents bigint, has_null boolean, mixture text);
 
-    is_child := (id.documents < total OR objectid_migrate.reads_children(source))
-        AND profile @> jsonb_build_object(
-            'parent_id', jsonb_build_object('documents', total, 'has_null', false),
-            'position', jsonb_build_object('documents', total, 'has_null', false));
-    IF NOT is_child THEN
-        IF id.mixture IS NOT NULL OR id.type = 'jsonb' THEN
-            id.type := objectid_migrate.key_type(source, id.type, 'jsonb');
-        END IF;
-        IF id.type IS NULL OR id.has_null OR id.documents < total AND id.type <> 'objectid' THEN
-            id.mixture := concat_ws('; ', id.mixture, 'no key, as some are null, missing or alike');
-        ELSE
-            id_clause := ' PRIMARY KEY'
-                || CASE id.type WHEN 'objectid' THEN ' DEFAULT objectid_generate()' ELSE '' END;
-        END IF;
-        profile := profile || jsonb_build_object('_id', jsonb_build_object(
-            'type', coalesce(id.type, 'jsonb'), 'mixture', id.mixture));
+    -- Elements can have an _id of their own, and the documents of a tree can have these two keys.
+    is_child := profile @> jsonb_build_object(
+            'parent_id', jsonb_build_object('documents', total),
+            'position', jsonb_build_object('documents', total, 'has_null', false))
+        AND (NOT profile @> jsonb_build_object('_id', jsonb_build_object('documents', total))
+             OR objectid_migrate.reads_children(source));
+    id_key := CASE WHEN is_child THEN 'parent_id' ELSE '_id' END;
+    SELECT coalesce(type, 'objectid') AS type, coalesce(documents, 0) AS documents,
+           coalesce(has_null, false) AS has_null, mixture
+    INTO id FROM jsonb_to_record(coalesce(profile -> id_key, '{}'))
+        AS (type text, documents bigint, has_null boolean, mixture text);
+    IF id.mixture IS NOT NULL OR id.type IN ('jsonb', 'bytea') THEN
+        id.type := objectid_migrate.key_type(source, id_key, ARRAY[id.type, 'jsonb']);
     END IF;
+    has_key := id.type IS NOT NULL AND NOT id.has_null
+        AND (id.documents = total OR id.type = 'objectid');
+    profile := profile || jsonb_build_object(id_key, jsonb_build_object(
+        'type', coalesce(id.type, 'jsonb') || CASE
+            WHEN is_child OR NOT has_key THEN ''
+            WHEN id.type = 'objectid' THEN ' PRIMARY KEY DEFAULT objectid_generate()'
+            ELSE ' PRIMARY KEY' END,
+        'mixture', nullif(concat_ws('; ', id.mixture,
+            CASE WHEN NOT has_key THEN 'no key, as some are null, missing or alike' END), '')));
     IF (SELECT count(*) FROM jsonb_object_keys(profile)) > 1600 THEN
         RAISE too_many_columns USING
             MESSAGE = format('source %s has more keys than the 1600 columns of a table', source),
@@ -209,12 +213,12 @@ BEGIN
                                         key = '_id' DESC, snake, key COLLATE "C") AS n
         FROM keys)
     SELECT array_agg(line ORDER BY n) INTO lines FROM (
-        SELECT n, format('    %s%s %s%s%s%s', column_name,
+        SELECT n, format('    %s%s %s%s%s', column_name,
             repeat(' ', least(max(length(column_name)) OVER (), 30) - length(column_name)), type,
-            CASE key WHEN '_id' THEN id_clause END,
-            CASE WHEN is_child OR n < count(*) OVER () THEN ',' END, '  -- mixed: ' || mixture) AS line
+            CASE WHEN is_child AND has_key OR n < count(*) OVER () THEN ',' END,
+            '  -- ' || mixture) AS line
         FROM named) AS s;
-    IF is_child THEN
+    IF is_child AND has_key THEN
         lines := lines || '    PRIMARY KEY (parent_id, "position")'::text;
     END IF;
     RETURN format(E'CREATE TABLE %I (\n%s\n);', name, array_to_string(lines, E'\n'));

@@ -41,7 +41,8 @@ BEGIN
         RETURN;
     END IF;
     RETURN QUERY EXECUTE format($sql$
-        WITH totals AS (SELECT relation, name, count(id) AS total FROM (%1$s) AS ids GROUP BY 1, 2),
+        WITH "id totals" AS (
+            SELECT relation, name, count(id) AS total FROM (%1$s) AS ids GROUP BY 1, 2),
         matches AS (
             SELECT relation, name, parent, count(*) AS matching
             FROM (%1$s) AS ids JOIN (%2$s) AS keys (parent, id) USING (id) GROUP BY 1, 2, 3),
@@ -53,7 +54,7 @@ BEGIN
             CASE WHEN parent IS NOT NULL AND NOT is_array THEN format(
                 'ALTER TABLE %%s ADD FOREIGN KEY (%%I) REFERENCES %%s%%s;', relation, name, parent,
                 CASE WHEN matching < total THEN ' NOT VALID' END) END
-        FROM columns LEFT JOIN totals USING (relation, name) LEFT JOIN LATERAL (
+        FROM columns LEFT JOIN "id totals" USING (relation, name) LEFT JOIN LATERAL (
             SELECT parent, matching FROM matches AS m LEFT JOIN sizes USING (parent)
             WHERE (m.relation, m.name) = (columns.relation, columns.name)
                 AND (NOT is_key OR matching = total AND (size > total OR parent < m.relation))

@@ -49,7 +49,9 @@ class Mover:
         with pytest.raises(psycopg.Error) as error:
             self.load(ignore, source=source)
         key, problem, _, such_as = problems[0]
-        assert all(part in error.value.diag.message_primary for part in [key or "", problem, such_as])
+        assert all(
+            part in error.value.diag.message_primary for part in [key or "", problem, such_as]
+        )
         assert self.run(rows) == before
         return [found[:3] for found in problems]
 

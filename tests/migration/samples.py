@@ -15,7 +15,7 @@ from bson.raw_bson import RawBSONDocument
 from tests.support.mongo_shop import AWKWARD_TEXT, EDGE_IDS
 
 DAY = 86_400_000
-ID, TOKEN = ObjectId("507f1f77bcf86cd799439011"), uuid.UUID(int=2**127 + 1)
+ID, TOKEN = ObjectId("507f1f77bcf86cd799439011"), uuid.UUID("00112233-4455-4677-8899-aabbccddeeff")
 MARCH = 1_709_251_200_000
 INTEGERS = {"smallint": 15, "integer": 31, "bigint": 63}
 TIMES = ["timestamptz", "timestamp", "timestamptz(0)", "date"]
@@ -57,7 +57,9 @@ def numbers(number):
         return fits | dict.fromkeys(["numeric(10, 2)", "numeric(3, -2)", "positive"], number)
     if number.is_finite():
         whole = number == int(number)
-        fits |= {t: number for t, bits in INTEGERS.items() if whole and -(2**bits) <= number < 2**bits}
+        fits |= {
+            t: number for t, bits in INTEGERS.items() if whole and -(2**bits) <= number < 2**bits
+        }
         if abs(number) < 10**8 and number == round(number, 2):
             fits |= {"numeric(10, 2)": number} | ({"positive": number} if number > 0 else {})
         if abs(number) < 10**5 and number % 100 == 0:
@@ -67,7 +69,9 @@ def numbers(number):
 
 def doubles(double):
     small = abs(double) < 3.5e38 or not math.isfinite(double)
-    is_real = math.isnan(double) or small and struct.unpack("f", struct.pack("f", double))[0] == double
+    is_real = (
+        math.isnan(double) or small and struct.unpack("f", struct.pack("f", double))[0] == double
+    )
     return {"float8": double} | ({"real": double} if is_real else {})
 
 
@@ -84,7 +88,9 @@ def times(ms):
 
 
 STRINGS = {
-    **dict.fromkeys([*AWKWARD_TEXT, "", "ab ", "abcde ", "007", "1,5", " 1", "\\x00", TOKEN.hex], {}),
+    **dict.fromkeys(
+        [*AWKWARD_TEXT, "", "ab ", "abcde ", "007", "1,5", " 1", "\\x00", TOKEN.hex], {}
+    ),
     **dict.fromkeys(["01/02/2024", "now", "2024-02-30T00:00Z", "2024-03-01T23:59:60Z", "{1}"], {}),
     "2024-03-01T00:00:00.0000001Z": {},
     "plain": {"mood": "plain"},
@@ -153,7 +159,9 @@ def values(seed):
     def some(make):
         return [make() for _ in range(12)]
 
-    edges = [sign * 2**bits + step for bits in [15, 31, 53] for sign in [1, -1] for step in [-1, 0, 1]]
+    edges = [
+        sign * 2**bits + step for bits in [15, 31, 53] for sign in [1, -1] for step in [-1, 0, 1]
+    ]
     found = [None, UNDEFINED, SYMBOL, True, False, *STRINGS, *map(ObjectId, EDGE_IDS)]
     found += [0, 1200, *edges, *map(Int64, [5, -(2**63), 2**63 - 1, 594778941308739600, 2**60])]
     found += some(lambda: Int64(rng.randrange(-(2**63), 2**63)))
@@ -171,5 +179,12 @@ def values(seed):
     found += [DBRef("users", ID), DBRef("users", 1), Timestamp(1, 2), Regex("^a", "i"), Code("f")]
     found += [Code("f", {"n": 1}), bson.MinKey(), bson.MaxKey(), {}, {"a": {"b": [ID, Int64(1)]}}]
     found += [[], [None], [ID, None, str(ID).upper(), DBRef("a", ID)], [ID, ID], [[ID]]]
-    found += [[1, 27.0, "7"], [1, 0.1], [1, 0], [[1], [2]], [DatetimeMS(MARCH)], ["plain", "abcde "]]
+    found += [
+        [1, 27.0, "7"],
+        [1, 0.1],
+        [1, 0],
+        [[1], [2]],
+        [DatetimeMS(MARCH)],
+        ["plain", "abcde "],
+    ]
     return found

@@ -22,7 +22,21 @@ EXPORTS = {
     "canonical": f"{MONGOEXPORT} --jsonFormat=canonical",
     "bsondump": 'mongodump --uri="$MONGODB_URI" --collection=samples --out=- | bsondump',
 }
-KEYS = ["it's", 'a "b"', "a.b", "a b", "aB", "a_b", "A_B", "a__b", "a", "%s %1$I {v}", "\\", "", "$"]
+KEYS = [
+    "it's",
+    'a "b"',
+    "a.b",
+    "a b",
+    "aB",
+    "a_b",
+    "A_B",
+    "a__b",
+    "a",
+    "%s %1$I {v}",
+    "\\",
+    "",
+    "$",
+]
 KEYS += ["xmin", "select", "--\n", "é" * 40, "é" * 40 + "x", "n" * 63, "n" * 64, "id", "Position"]
 KEYS += ["doc", "x1", "東京", "?"]
 
@@ -77,7 +91,9 @@ def test_every_pair_of_value_and_type_is_exact_or_a_problem(staged, mongo, expor
     mover.run(samples.CREATE_TYPES)
     columns = {f"c{n}": type for n, type in enumerate(TYPES)}
     mover.table(", ".join(["_id int PRIMARY KEY", *map(" ".join, columns.items())]))
-    staged_values = "SELECT (doc->'v')::text, objectid_plain_json(doc->'v') FROM staged ORDER BY ctid"
+    staged_values = (
+        "SELECT (doc->'v')::text, objectid_plain_json(doc->'v') FROM staged ORDER BY ctid"
+    )
     spellings, plain = zip(*mover.run(staged_values), strict=True)
     expected = [
         samples.fits(value)
@@ -89,7 +105,9 @@ def test_every_pair_of_value_and_type_is_exact_or_a_problem(staged, mongo, expor
     def stage(*, fitting):
         """Each document has its value under the keys of all the types that fit, or do not."""
         keys = [[c for c in columns if (columns[c] in fits) == fitting] for fits in expected]
-        fields = ["".join(f', "{key}": {spellings[n]}' for key in keys[n]) for n in range(len(keys))]
+        fields = [
+            "".join(f', "{key}": {spellings[n]}' for key in keys[n]) for n in range(len(keys))
+        ]
         mover.stage(*(f'{{"_id": {n}{text}}}' for n, text in enumerate(fields)))
         return Counter(key for each in keys for key in each)
 
@@ -141,14 +159,20 @@ def test_whatever_is_proposed_loads_with_every_value_in_a_column_of_its_own(stag
     for name, type in list(mover.columns().items()):
         element = type.removesuffix("[]")
         if name != "_id":
-            types['"' + name.replace('"', '""') + '"'] = aliases.get(element, element) + type[len(element) :]
+            types['"' + name.replace('"', '""') + '"'] = (
+                aliases.get(element, element) + type[len(element) :]
+            )
     assert len(types) == len(keys)
     rows = mover.run(f"SELECT {', '.join(read(*c) for c in types.items())} FROM t ORDER BY _id")
-    plain = [doc for (doc,) in mover.run("SELECT objectid_plain_json(doc) FROM staged ORDER BY ctid")]
+    plain = [
+        doc for (doc,) in mover.run("SELECT objectid_plain_json(doc) FROM staged ORDER BY ctid")
+    ]
     for key, marker in zip(keys, rows, strict=False):
         [place] = [n for n, found in enumerate(marker) if found is not None]
         type = list(types.values())[place]
-        for fields, row, as_json in list(zip(documents, rows[len(keys) :], plain[len(keys) :], strict=True)):
+        for fields, row, as_json in list(
+            zip(documents, rows[len(keys) :], plain[len(keys) :], strict=True)
+        ):
             value = fields.get(key)
             if type == "jsonb":
                 expected = as_json.get(key)

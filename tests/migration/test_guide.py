@@ -25,7 +25,9 @@ def being_written(mongo):
         lambda id: mongo.orders.update_one({"_id": id}, {"$set": {"total": rng.random()}}),
         lambda id: mongo.orders.update_one({"_id": id}, {"$unset": {"customer": 1, "placedAt": 1}}),
         lambda id: mongo.orders.update_one({"_id": id}, {"$set": {"lines": [line()]}}),
-        lambda id: mongo.orders.replace_one({"_id": id}, {"shipping": {"note": "new"}}, upsert=True),
+        lambda id: mongo.orders.replace_one(
+            {"_id": id}, {"shipping": {"note": "new"}}, upsert=True
+        ),
         lambda id: mongo.orders.delete_one({"_id": id}),
         lambda id: mongo.elsewhere.insert_one({}),
     ]
@@ -64,12 +66,16 @@ def test_whole_guide_prints_what_it_shows(guide, mongo, target):
     differing = guide.follow("Finish").split()[-1]
     assert int(differing) == mongo.orders.count_documents({"placedAt": {"$type": "date"}})
     keys = "SELECT conname FROM pg_constraint WHERE contype = 'f' ORDER BY 1"
-    assert {"order_lines_parent_id_fkey", "orders_customer_fkey"} < {k for (k,) in target.execute(keys)}
+    assert {"order_lines_parent_id_fkey", "orders_customer_fkey"} < {
+        k for (k,) in target.execute(keys)
+    }
 
     guide.follow("The way back")
     assert mongo.returned_orders.delete_one({"_id": ObjectId(made)}).deleted_count == 1
     returned = select(mongo.returned_orders, "$_id", "$customer", "$placedAt", "$shipping.note")
-    assert returned == select(mongo.orders, "$_id", as_id("$customer"), "$placedAt", "$shipping.note")
+    assert returned == select(
+        mongo.orders, "$_id", as_id("$customer"), "$placedAt", "$shipping.note"
+    )
     [shown] = [block.text for block in guide.blocks if block.language == "js"]
     lookup = json.loads(shown[shown.index("(") + 1 : shown.rindex(")")])
     recipients = select(mongo.returned_orders, "$_id", "$to._id", stages=lookup)
@@ -134,8 +140,9 @@ def test_change_stream_ends_when_idle_and_refuses_a_dropped_collection(guide, mo
 def test_csv_gives_the_same_customers(guide, mongo, target):
     mongo_shop.fill(mongo)
     guide.follow("Migrating from MongoDB", "CSV")
-    target.execute(*target.execute("SELECT objectid_migrate.propose('customers_json', 'customers')").fetchone())
-    target.execute("ALTER TABLE customers ALTER referrer TYPE objectid")
+    target.execute(
+        *target.execute("SELECT objectid_migrate.propose('customers_json', 'customers')").fetchone()
+    )
     target.execute("SELECT objectid_migrate.load('customers', 'customers_json')")
     name = {"$cond": [{"$eq": ["$name", ""]}, None, "$name"]}
     assert target.execute(mongo_shop.CUSTOMERS).fetchall() == mongo_shop.customer_rows(mongo, name)

@@ -39,7 +39,16 @@ def test_key_goes_to_its_own_name_before_its_snake_case(mover):
     long = "Very" + "é" * 40
     mover.table(f"""_id int PRIMARY KEY, "userID" int, user_id int, http_server int, "{long}" int,
                     first_name int, product_ids int, "it's ""x"" %s" int""")
-    keys = ["_id", "userID", "userId", "HTTPServer", long, "First name", "productIDs", 'it\'s "x" %s']
+    keys = [
+        "_id",
+        "userID",
+        "userId",
+        "HTTPServer",
+        long,
+        "First name",
+        "productIDs",
+        'it\'s "x" %s',
+    ]
     mover.stage({key: n for n, key in enumerate(keys)})
     mover.load()
     assert mover.run("TABLE t") == [tuple(range(len(keys)))]

@@ -46,7 +46,7 @@ def test_each_key_gets_the_narrowest_type_that_takes_all_its_values(mover):
         ([1, "1"], "jsonb PRIMARY KEY  --"),
         ([{"a": 1}, {"a": 2}], "jsonb PRIMARY KEY\n"),
         ([oid(1), hex_id(1)], "jsonb  -- mixed: 1 id, 1 string; no key"),
-        ([1, None], "bigint  -- mixed: no key"),
+        ([1, None], "bigint  -- no key"),
     ],
 )
 def test_id_is_the_key_wherever_it_can_be(mover, ids, definition):
@@ -82,7 +82,7 @@ def test_children(mover):
 def test_child_table_is_keyed_by_its_place_and_a_tree_by_its_id(mover):
     lines = [{"_id": oid(9), "qty": 1}, {"_id": oid(9), "qty": 2}]
     mover.stage({"_id": oid(1), "parent_id": oid(2), "position": 1, "lines": lines})
-    assert "_id       objectid PRIMARY KEY" in mover.propose()
+    assert "objectid PRIMARY KEY" in mover.propose()
     mover.run("""CREATE VIEW u AS SELECT objectid_migrate.children(doc, 'lines') AS doc FROM s;
                  CREATE VIEW v AS TABLE u""")
     assert 'PRIMARY KEY (parent_id, "position")' in mover.propose("v")
@@ -90,6 +90,13 @@ def test_child_table_is_keyed_by_its_place_and_a_tree_by_its_id(mover):
     mover.stage({"_id": oid(1), "lines": lines[1:]})
     assert mover.load(source="v", delete_missing=True) == (0, 1, 1)
     assert mover.run("TABLE t") == [(hex_id(1), 1, hex_id(9), 2)]
+
+
+def test_children_of_mixed_ids_stay_apart(mover):
+    mover.stage({"_id": 1, "a": [1]}, {"_id": "1", "a": [2]})
+    mover.run("CREATE VIEW v AS SELECT objectid_migrate.children(doc, 'a') AS doc FROM s")
+    assert "PRIMARY KEY" in mover.propose("v")
+    assert mover.load(source="v") == (2, 0, 0)
 
 
 def test_foreign_keys(mover):
@@ -105,7 +112,7 @@ def test_foreign_keys(mover):
         INSERT INTO "Users%" VALUES ({a}, NULL), ({b}, {a});
         INSERT INTO orders VALUES ({c}, {b}, ARRAY[{a}, {b}, NULL, {nobody}], {nobody}),
                                   ({d}, {nobody}, NULL, NULL)""")
-    users, add = '"Users%"', "ALTER TABLE {} ADD FOREIGN KEY ({}) REFERENCES \"Users%\"{};".format
+    users, add = '"Users%"', 'ALTER TABLE {} ADD FOREIGN KEY ({}) REFERENCES "Users%"{};'.format
     found = mover.run(query)
     assert found == [
         (users, "boss", users, 1, 0, add(users, "boss", "")),

@@ -71,5 +71,12 @@ def migration_guide(directory, database, mongodb_uri):
 
 def move_shop(guide):
     """Follows the migration guide up to the cut-over. Returns what each heading's commands print."""
-    headings = ["Migrating from MongoDB", "Export", "Propose", "Load", "Child tables", "Foreign keys"]
+    headings = [
+        "Migrating from MongoDB",
+        "Export",
+        "Propose",
+        "Load",
+        "Child tables",
+        "Foreign keys",
+    ]
     return {heading: guide.follow(heading) for heading in headings}

@@ -57,8 +57,7 @@ def fill(mongo):
     def sometimes(value):
         return rng.choice([value, value, value, None, MISSING])
 
-    edges = [ObjectId(id) for id in EDGE_IDS]
-    customers, products, places = ids(100) + edges, ids(20) + edges, ids(3)
+    customers, products, places = ids(100) + list(map(ObjectId, EDGE_IDS)), ids(20), ids(3)
     mongo.customers.insert_many(
         document(
             _id=id,

@@ -35,7 +35,8 @@ CANONICAL = """
 BY_HAND = """
     INSERT INTO orders
     SELECT (doc->'_id')::objectid, (doc->'customer')::objectid, (doc->'products')::objectid[],
-           timestamptz 'epoch' + (doc->'placedAt'->'$date'->>'$numberLong')::bigint * interval '1ms',
+           timestamptz 'epoch'
+               + (doc->'placedAt'->'$date'->>'$numberLong')::bigint * interval '1ms',
            (doc->'total'->>'$numberDecimal')::numeric, (doc->'points'->>'$numberInt')::bigint,
            doc->>'note'
     FROM canonical"""

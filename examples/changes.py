@@ -30,7 +30,7 @@ def position(collection: Collection[Document]) -> str:
 
 def changed_ids(collection: Collection[Document], since: str) -> list[Any]:
     start, end = (bson.Timestamp(*map(int, at.split("."))) for at in (since, position(collection)))
-    ids = {}
+    end_in_hex, ids = f"{end.time:08X}{end.inc:08X}", {}
     only_keys = [{"$project": {"operationType": 1, "documentKey": 1}}]
     with collection.watch(only_keys, start_at_operation_time=start) as stream:
         # No event may only mean that the server is still searching its log. The token's first
@@ -41,7 +41,7 @@ def changed_ids(collection: Collection[Document], since: str) -> list[Any]:
                     sys.exit(f"After a {event['operationType']}, export the whole collection.")
                 id = event["documentKey"]["_id"]
                 ids[canonical(id)] = id
-            elif int(stream.resume_token["_data"][2:18], 16) >= end.time << 32 | end.inc:
+            elif (token := stream.resume_token) and token["_data"][2:18] >= end_in_hex:
                 return list(ids.values())
 
 

@@ -104,7 +104,7 @@ def reference_or_json(cell: str) -> Any:
 
 
 # CSV has no types. A column is read in one of these ways only if all its cells can be, as
-# mongoexport or Compass writes them. Any other stays strings, which load where they have one meaning.
+# mongoexport or Compass writes them. Any other stays strings.
 CELLS: dict[str, Callable[[str], Any]] = {
     r"ObjectId\([0-9a-f]{24}\)|[0-9a-f]{24}|\[.*\]|\{.*\}": reference_or_json,
     r"-?(0|[1-9][0-9]{0,18})(\.[0-9]+)?(e[+-][0-9]{2,3})?": number,

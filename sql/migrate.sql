@@ -154,16 +154,17 @@ BEGIN
                 ELSE plain::bytea END;
 END $$;
 
--- Whether the object has this key, with a string, and no other. Its size tells at a tenth of the cost
--- of comparing it: jsonb takes 16 bytes around one key and its string, and 8 for each further key.
+-- Whether the object has this key, with a string, and no other. Its size tells at a tenth of the
+-- cost of comparing it: jsonb takes 16 bytes around one key and its string, and 8 for each further
+-- key.
 CREATE OR REPLACE FUNCTION objectid_migrate.has_only(v jsonb, key text) RETURNS boolean
 STABLE PARALLEL SAFE
 RETURN pg_column_size(v) <= 16 + octet_length(key) + octet_length(v ->> key)
     AND jsonb_typeof(v -> key) = 'string';
 
 -- The SQL that each {name} in a rule stands for, by the kind of the value {v}. It may use others.
--- objectid_plain_json knows every spelling and refuses the malformed. Where `usual` holds, `directly`
--- gives the same result sooner; for some wrappers that is so only without the library.
+-- objectid_plain_json knows every spelling and refuses the malformed. Where `usual` holds,
+-- `directly` gives the same result sooner; for some wrappers that is so only without the library.
 CREATE OR REPLACE VIEW objectid_migrate.readings (name, kinds, sql, usual, directly) AS
 SELECT name, kinds::text[], sql, usual, directly FROM (VALUES
     ('id', '{id}', $$objectid_try_parse({v})$$,
@@ -213,8 +214,8 @@ SELECT name, kinds::text[], sql, usual, directly FROM (VALUES
     ('double', '{long, decimal}', $$objectid_migrate.equal_double({number})$$, NULL, NULL),
     ('double', '{number, string, symbol}', $$objectid_migrate.named_double({number})$$, NULL, NULL),
 
-    -- Sized as in has_only: the two objects take 47 bytes, and a relaxed date under 55 in all. Up to
-    -- 13 digits, multiplying an interval rounds nothing.
+    -- Sized as in has_only: the two objects take 47 bytes, and a relaxed date under 55 in all. Up
+    -- to 13 digits, multiplying an interval rounds nothing.
     ('instant', '{date}', $${relaxed instant}$$,
         $$pg_column_size({v}) BETWEEN 55 AND 47 + 13
           AND pg_column_size({v}) <= 47 + octet_length({milliseconds})$$,
@@ -251,7 +252,8 @@ SELECT row_number() OVER (), kinds::text[], types::text[], value, needs FROM (VA
     ('{int}', '{int4}', $${integer}$$, NULL),
     ('{number}', '{int8}',
         $$CASE WHEN scale({number}) = 0 AND abs({number}) < 1e18 THEN {number}::bigint
-          ELSE objectid_migrate.whole({number}, 9223372036854775807) END$$, 'a whole number in range'),
+          ELSE objectid_migrate.whole({number}, 9223372036854775807) END$$,
+        'a whole number in range'),
     ('{double, decimal, string, symbol}', '{int8}',
         $$objectid_migrate.whole({number}, 9223372036854775807)$$, 'a whole number in range'),
     ('{number, long, double, decimal, string, symbol}', '{int4}',
@@ -268,7 +270,7 @@ SELECT row_number() OVER (), kinds::text[], types::text[], value, needs FROM (VA
     ('{boolean}', '{bool}', $${v}$$, NULL),
     ('{binary, UUID}', '{bytea}', $$objectid_migrate.bytes({v})$$, NULL),
     ('{UUID}', '{uuid}', $$encode(objectid_migrate.bytes({v}), 'hex')$$, NULL),
-    ('{binary}', '{uuid}', $$NULL$$, 'subtype 4, as the byte order of others depends on the driver'),
+    ('{binary}', '{uuid}', $$NULL$$, 'subtype 4, as the driver decides the byte order of others'),
 
     ('{string, symbol}', '{bool}',
         $$CASE WHEN lower({text} COLLATE "C") IN ('true', 'false', 't', 'f', 'yes', 'no', '1', '0')
@@ -371,8 +373,8 @@ DECLARE
 BEGIN
     IF it.family = 'array' THEN
         sql := format($sql$(
-            SELECT CASE WHEN bool_and(x IS NOT NULL OR objectid_migrate.kind(e) = 'null') IS NOT FALSE
-                        THEN coalesce(array_agg(x), '{}') END
+            SELECT CASE WHEN bool_and(x IS NOT NULL OR objectid_migrate.kind(e) = 'null')
+                        IS NOT FALSE THEN coalesce(array_agg(x), '{}') END
             FROM (SELECT e, %s AS x
                   FROM (SELECT jsonb_path_query(%s, 'strict $[*]') AS e) AS s OFFSET 0) AS s)$sql$,
             objectid_migrate.conversion(it.element, it.typmod, 'e'), v);
@@ -412,14 +414,15 @@ CREATE OR REPLACE FUNCTION objectid_migrate.describe(v jsonb) RETURNS text
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$ BEGIN
     IF jsonb_typeof(v) = 'array' AND v <> '[]' THEN
         RETURN 'array of ' || (
-            SELECT string_agg(DISTINCT objectid_migrate.kind(e), ', ' ORDER BY objectid_migrate.kind(e))
-            FROM jsonb_array_elements(v) AS e);
+            SELECT string_agg(DISTINCT kind, ', ' ORDER BY kind)
+            FROM jsonb_array_elements(v) AS e, objectid_migrate.kind(e));
     END IF;
     RETURN CASE WHEN v = '""' THEN 'empty string' ELSE objectid_migrate.kind(v) END;
 END $$;
 
 -- The problem of a value that `conversion` refused.
-CREATE OR REPLACE FUNCTION objectid_migrate.misfit(described text, declared regtype, modifier integer)
+CREATE OR REPLACE FUNCTION objectid_migrate.misfit(
+    described text, declared regtype, modifier integer)
 RETURNS text STABLE
 RETURN (
     SELECT format('%s does not fit %s', described, format_type(declared, modifier)) || coalesce(
@@ -564,7 +567,8 @@ RETURN ARRAY(
                 format('nextval(%L)', pg_get_serial_sequence(target::text, attname))
             ELSE coalesce(pg_get_expr(tree, target), 'NULL') END, base),
         -- SQL has no function for an expression's volatility, so this reads its stored tree.
-        attidentity <> '' OR coalesce(tree::text ~ 'SQLVALUEFUNCTION|COERCEVIAIO', false) OR EXISTS (
+        attidentity <> ''
+        OR coalesce(tree::text ~ 'SQLVALUEFUNCTION|COERCEVIAIO', false) OR EXISTS (
             SELECT FROM regexp_matches(tree::text, 'funcid ([0-9]+)', 'g') AS called
             JOIN pg_proc ON pg_proc.oid = called[1]::oid WHERE provolatile <> 'i'),
         attnotnull OR typnotnull,
@@ -573,12 +577,13 @@ RETURN ARRAY(
                     SELECT FROM pg_attribute AS part WHERE part.attrelid = target
                         AND part.attnum = ANY (conkey) AND part.attgenerated <> '')),
         path IS NULL AND EXISTS (
-            SELECT FROM unnest(ignore) AS key, objectid_migrate.column_names(string_to_array(key, '.'))
+            SELECT FROM unnest(ignore) AS key,
+                objectid_migrate.column_names(string_to_array(key, '.'))
             WHERE attname IN (hashed, exact, snake, dotted))
     )::objectid_migrate.target_column
     FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
     LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-    LEFT JOIN (SELECT column_name, min(path) AS path FROM unnest(fields) GROUP BY column_name) AS fed
+    LEFT JOIN (SELECT column_name, min(path) AS path FROM unnest(fields) GROUP BY 1) AS fed
         ON column_name = attname,
     coalesce(adbin, typdefaultbin) AS tree, objectid_migrate.base_type(atttypid) AS base
     WHERE attrelid = target AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
@@ -641,7 +646,8 @@ BEGIN ATOMIC
         SELECT f.path[cardinality(f.path)] FROM unnest(fields) AS f
         WHERE trim_array(f.path, 1) = level.path AND (is_kept OR is_ignored OR is_taken_apart))
     FROM (SELECT '{}' UNION ALL
-          SELECT f.path FROM unnest(fields) AS f WHERE is_taken_apart AND NOT is_kept) AS level (path);
+          SELECT f.path FROM unnest(fields) AS f WHERE is_taken_apart AND NOT is_kept)
+        AS level (path);
 END;
 
 -- Whether `open` locks the source. Otherwise it can gain a key after `fields` has listed them.
@@ -671,9 +677,9 @@ RETURN (
         ELSE $sql$%s - %L::text[] = '{}'$sql$ END, raw, allowed), ' AND ')
     FROM objectid_migrate.levels(fields));
 
--- A statement that writes the documents: an INSERT for an empty table, and otherwise one that returns
--- (inserted, updated, deleted). Being one statement, it checks the very documents that it writes,
--- and foreign keys see only its result.
+-- A statement that writes the documents: an INSERT for an empty table, and otherwise one that
+-- returns (inserted, updated, deleted). Being one statement, it checks the very documents that it
+-- writes, and foreign keys see only its result.
 CREATE FUNCTION objectid_migrate.write(
     target regclass, documents text, fields objectid_migrate.field[], ignore text[],
     guard text, is_empty boolean, delete_missing boolean)
@@ -689,7 +695,8 @@ BEGIN
                          'THEN objectid_migrate.refuse(NULL::%4$s) END))%5$s',
                 number, raw, CASE
                     WHEN is_empty OR NOT default_varies THEN default_value
-                    WHEN is_in_primary_key THEN format('objectid_migrate.refuse(NULL::%s)', base_type)
+                    WHEN is_in_primary_key
+                        THEN format('objectid_migrate.refuse(NULL::%s)', base_type)
                     ELSE 'NULL' END, base_type, collate_clause) AS value,
             -- Such a default waits until it is known whether the row is new.
             NOT is_empty AND default_varies AND NOT is_in_primary_key AS is_deferred,
@@ -700,7 +707,8 @@ BEGIN
     ), results AS (
         SELECT *,
             CASE WHEN is_deferred
-                THEN format('CASE WHEN s.missing%1$s THEN %2$s ELSE s.c%1$s END', number, default_value)
+                THEN format('CASE WHEN s.missing%1$s THEN %2$s ELSE s.c%1$s END', number,
+                            default_value)
                 ELSE 's.c' || number END AS for_insert,
             CASE WHEN is_deferred
                 THEN format('CASE WHEN s.missing%1$s THEN t.%2$I ELSE s.c%1$s END', number, name)
@@ -719,7 +727,8 @@ BEGIN
            string_agg(format('%I = %s', name, for_update), ', ')
                FILTER (WHERE is_updated) AS assignments,
            string_agg(format('t.%I', name), ', ') FILTER (WHERE is_updated) AS old,
-           string_agg(format('(%s)::%s', for_update, declared), ', ') FILTER (WHERE is_updated) AS new
+           string_agg(format('(%s)::%s', for_update, declared), ', ')
+               FILTER (WHERE is_updated) AS new
     INTO sql FROM results;
 
     IF is_empty THEN
@@ -749,7 +758,8 @@ BEGIN
              RETURNING true', target, sql.same_key) ELSE 'SELECT WHERE false' END,
         CASE WHEN sql.assignments IS NOT NULL THEN format(
             'UPDATE %s AS t SET %s FROM "source rows" AS s
-             WHERE (SELECT count(*) FROM "deleted rows") >= 0 AND %s AND record_image_ne(ROW(%s), ROW(%s))
+             WHERE (SELECT count(*) FROM "deleted rows") >= 0
+                 AND %s AND record_image_ne(ROW(%s), ROW(%s))
              RETURNING true', target, sql.assignments, sql.same_key, sql.old, sql.new)
             ELSE 'SELECT FROM "deleted rows" WHERE false' END,
         sql.insert);
@@ -816,8 +826,9 @@ EXCEPTION WHEN OTHERS THEN
     END IF;
 END $$;
 
--- Runs a PL/pgSQL statement over `unnest($1) AS doc` on all the documents, a batch at a time, and returns those
--- on which it fails. It is planned once, to find rows by their keys while the table grows.
+-- Runs a PL/pgSQL statement over `unnest($1) AS doc` on all the documents, a batch at a time, and
+-- returns those on which it fails. It is planned once, to find rows by their keys while the table
+-- grows.
 CREATE OR REPLACE FUNCTION objectid_migrate.failures(documents text, statement text)
 RETURNS TABLE (doc jsonb, message text, constraint_name text) LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan AS $$
@@ -860,7 +871,8 @@ BEGIN
                    CASE WHEN key IS NOT NULL THEN 'no column takes this key'
                         ELSE coalesce(kind, 'NULL') || ' is not a document' END,
                    count(*), min(objectid_migrate.identity(doc)::text COLLATE "C")
-            FROM (SELECT doc, objectid_migrate.kind(%1$s) AS kind, jsonb_object_keys(%1$s - $2) AS key
+            FROM (SELECT doc, objectid_migrate.kind(%1$s) AS kind,
+                         jsonb_object_keys(%1$s - $2) AS key
                   FROM %2$s WHERE CASE WHEN %3$s THEN %1$s - $2 <> '{}' END
                   UNION ALL
                   SELECT doc, objectid_migrate.kind(%1$s), NULL FROM %2$s
@@ -904,21 +916,24 @@ BEGIN
                              WHEN %2$s IS NULL THEN %3$L
                              ELSE nullif(objectid_migrate.describe(%2$s), 'null') END$sql$,
                    number, raw,
-                   CASE WHEN is_in_primary_key AND default_varies AND NOT is_empty THEN 'missing' END
+                   CASE WHEN is_in_primary_key AND default_varies AND NOT is_empty
+                        THEN 'missing' END
                ), ', '),
                string_agg(format('CASE WHEN x%s IS NULL AND %s IS NULL THEN %s ELSE %s END',
                    number, raw, default_value,
                    format(checked, number, format_type(type, typmod), base_type)), ', '))
     INTO definitions, insert FROM unnest(columns);
+    insert := format(
+        '%s (%s OFFSET 0) AS s', insert, objectid_migrate.converted(batch, columns, ignore));
     EXECUTE format('CREATE TEMP TABLE objectid_migrate_rows (
         "objectid_migrate.document" jsonb, "objectid_migrate.misfits" text[], %s)', definitions);
     CREATE TEMP TABLE objectid_migrate_unread (doc jsonb, document jsonb);
 
     INSERT INTO pg_temp.objectid_migrate_unread
-    SELECT doc, objectid_migrate.identity(doc) FROM objectid_migrate.failures(source::text, format(
-        '%s (%s OFFSET 0) AS s', insert, objectid_migrate.converted(batch, columns, ignore)));
+    SELECT doc, objectid_migrate.identity(doc) FROM objectid_migrate.failures(source::text, insert);
 
-    -- Some values raised an error. Find their columns, and then read the rest of those documents.
+    -- Some values raised an error. Find their columns, blank them, and read those documents again.
+    -- Each brings its identity, as that may be what was blanked.
     IF FOUND THEN
         FOR c IN SELECT * FROM unnest(columns) WHERE path IS NOT NULL LOOP
             WITH failed AS (
@@ -936,7 +951,7 @@ BEGIN
         PERFORM objectid_migrate.failures(
             $sql$(SELECT doc || jsonb_build_object('$identity', document) AS doc
                   FROM pg_temp.objectid_migrate_unread) AS s$sql$,
-            format('%s (%s OFFSET 0) AS s', insert, objectid_migrate.converted(batch, columns, ignore)));
+            insert);
     END IF;
 
     WITH misfits AS MATERIALIZED (
@@ -967,7 +982,8 @@ BEGIN ATOMIC
     SELECT keys,
         format(CASE contype WHEN 'c' THEN 'violates check constraint "%s"'
                             WHEN 'f' THEN 'violates foreign key constraint "%s"'
-                            ELSE 'duplicate key value violates unique constraint "%s"' END, conname),
+                            ELSE 'duplicate key value violates unique constraint "%s"' END,
+               conname),
         'SELECT * FROM pg_temp.objectid_migrate_rows AS r WHERE ' || CASE contype
         WHEN 'c' THEN format('NOT (%s)', pg_get_expr(conbin, conrelid))
         -- A reference that the table has already is not checked again.
@@ -976,7 +992,8 @@ BEGIN ATOMIC
              AND NOT EXISTS (SELECT FROM %4$s AS t WHERE (%5$s) = (%1$s) %6$s)',
             in_row, referenced, confrelid::regclass, target, in_target, same_key)
             || CASE WHEN confrelid = target THEN format(
-                ' AND NOT EXISTS (SELECT FROM pg_temp.objectid_migrate_rows AS t WHERE (%s) = (%s))',
+                ' AND NOT EXISTS (SELECT FROM pg_temp.objectid_migrate_rows AS t
+                                  WHERE (%s) = (%s))',
                 referenced, in_row) ELSE '' END
         ELSE format('(%s) IN (SELECT %2$s FROM pg_temp.objectid_migrate_rows AS t
                               GROUP BY %2$s HAVING count(*) > 1)', in_row, in_target) END
@@ -1010,7 +1027,8 @@ BEGIN
                 'INSERT INTO pg_temp.objectid_migrate_found
                  SELECT "objectid_migrate.document", $1, $2 FROM (%s) AS r WHERE NOT EXISTS (
                      SELECT FROM pg_temp.objectid_migrate_blanks AS blank
-                     WHERE blank.document = r."objectid_migrate.document" AND blank.key = ANY ($3))',
+                     WHERE blank.document = r."objectid_migrate.document"
+                         AND blank.key = ANY ($3))',
                 rule.query) USING array_to_string(rule.keys, ', '), rule.problem, rule.keys;
         EXCEPTION WHEN data_exception OR raise_exception OR insufficient_privilege THEN
             NULL;  -- The check itself failed, as on a division by zero. Writing finds the document.
@@ -1106,7 +1124,8 @@ BEGIN
             RAISE;
         END IF;
         SELECT *, count(*) OVER () AS problems INTO first
-        FROM objectid_migrate.diagnose(target, source, fields, ignore) ORDER BY key, problem LIMIT 1;
+        FROM objectid_migrate.diagnose(target, source, fields, ignore)
+        ORDER BY key, problem LIMIT 1;
         IF NOT FOUND THEN
             RAISE;
         END IF;
@@ -1262,13 +1281,17 @@ BEGIN
         SELECT key, documents, has_null, 'mixed: ' || CASE
                 WHEN cardinality(counted.kinds) > 1 THEN counts
                 WHEN cardinality(elements) > 1 THEN 'arrays of ' || element_counts END AS mixture,
-            coalesce(type || CASE counted.kinds WHEN '{array}' THEN '[]' ELSE '' END, 'jsonb') AS type,
-            coalesce(held <@ certain, true) AS is_certain, row_number() OVER (ORDER BY key, place) AS n
+            coalesce(type || CASE counted.kinds WHEN '{array}' THEN '[]' ELSE '' END, 'jsonb')
+                AS type,
+            coalesce(held <@ certain, true) AS is_certain,
+            row_number() OVER (ORDER BY key, place) AS n
         FROM counted
         CROSS JOIN LATERAL (
-            SELECT CASE counted.kinds WHEN '{array}' THEN elements ELSE counted.kinds END) AS h (held)
+            SELECT CASE counted.kinds WHEN '{array}' THEN elements ELSE counted.kinds END
+        ) AS h (held)
         LEFT JOIN objectid_migrate.proposals AS p ON held <@ p.kinds AND held && telling)
-    SELECT jsonb_agg(candidates ORDER BY n), string_agg(CASE WHEN is_certain THEN 'true' ELSE format(
+    SELECT jsonb_agg(candidates ORDER BY n),
+        string_agg(CASE WHEN is_certain THEN 'true' ELSE format(
         $sql$bool_and((SELECT %s IS NOT NULL OR coalesce(objectid_migrate.kind(v) = 'null', true)
                        FROM (SELECT doc -> %L AS v OFFSET 0) AS s))$sql$,
         objectid_migrate.conversion(type::regtype, -1, 'v'), key) END, ', ' ORDER BY n)
@@ -1355,7 +1378,8 @@ BEGIN
         SELECT *, quote_ident(CASE
             WHEN NOT EXISTS (SELECT FROM keys AS other WHERE other.key <> keys.key
                 AND ARRAY[other.exact, other.snake] && ARRAY[keys.exact, keys.snake]) THEN snake
-            WHEN exact NOT IN ('', 'tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid') AND NOT EXISTS (
+            WHEN exact NOT IN ('', 'tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid')
+            AND NOT EXISTS (
                 SELECT FROM keys AS other WHERE other.key <> keys.key AND other.exact = keys.exact)
                 THEN exact
             ELSE hashed END) AS column_name,
@@ -1410,7 +1434,8 @@ BEGIN
                'SELECT %s::regclass AS relation, %L::name AS name, %s(%I)::objectid AS id FROM %s',
                relation::oid, name, CASE WHEN is_array THEN 'unnest' END, name, relation),
                ' UNION ALL ') FILTER (WHERE NOT is_bound),
-           string_agg(format('SELECT %s::regclass, %I::objectid FROM %s', relation::oid, name, relation),
+           string_agg(format(
+               'SELECT %s::regclass, %I::objectid FROM %s', relation::oid, name, relation),
                ' UNION ALL ') FILTER (WHERE is_key)
     INTO ids, keys FROM objectid_migrate.id_columns();
     IF ids IS NULL THEN

@@ -154,16 +154,17 @@ BEGIN
                 ELSE plain::bytea END;
 END $$;
 
--- Whether the object has this key, with a string, and no other. Its size tells at a tenth of the cost
--- of comparing it: jsonb takes 16 bytes around one key and its string, and 8 for each further key.
+-- Whether the object has this key, with a string, and no other. Its size tells at a tenth of the
+-- cost of comparing it: jsonb takes 16 bytes around one key and its string, and 8 for each further
+-- key.
 CREATE OR REPLACE FUNCTION objectid_migrate.has_only(v jsonb, key text) RETURNS boolean
 STABLE PARALLEL SAFE
 RETURN pg_column_size(v) <= 16 + octet_length(key) + octet_length(v ->> key)
     AND jsonb_typeof(v -> key) = 'string';
 
 -- The SQL that each {name} in a rule stands for, by the kind of the value {v}. It may use others.
--- objectid_plain_json knows every spelling and refuses the malformed. Where `usual` holds, `directly`
--- gives the same result sooner; for some wrappers that is so only without the library.
+-- objectid_plain_json knows every spelling and refuses the malformed. Where `usual` holds,
+-- `directly` gives the same result sooner; for some wrappers that is so only without the library.
 CREATE OR REPLACE VIEW objectid_migrate.readings (name, kinds, sql, usual, directly) AS
 SELECT name, kinds::text[], sql, usual, directly FROM (VALUES
     ('id', '{id}', $$objectid_try_parse({v})$$,
@@ -213,8 +214,8 @@ SELECT name, kinds::text[], sql, usual, directly FROM (VALUES
     ('double', '{long, decimal}', $$objectid_migrate.equal_double({number})$$, NULL, NULL),
     ('double', '{number, string, symbol}', $$objectid_migrate.named_double({number})$$, NULL, NULL),
 
-    -- Sized as in has_only: the two objects take 47 bytes, and a relaxed date under 55 in all. Up to
-    -- 13 digits, multiplying an interval rounds nothing.
+    -- Sized as in has_only: the two objects take 47 bytes, and a relaxed date under 55 in all. Up
+    -- to 13 digits, multiplying an interval rounds nothing.
     ('instant', '{date}', $${relaxed instant}$$,
         $$pg_column_size({v}) BETWEEN 55 AND 47 + 13
           AND pg_column_size({v}) <= 47 + octet_length({milliseconds})$$,

@@ -21,7 +21,8 @@ SELECT row_number() OVER (), kinds::text[], types::text[], value, needs FROM (VA
     ('{int}', '{int4}', $${integer}$$, NULL),
     ('{number}', '{int8}',
         $$CASE WHEN scale({number}) = 0 AND abs({number}) < 1e18 THEN {number}::bigint
-          ELSE objectid_migrate.whole({number}, 9223372036854775807) END$$, 'a whole number in range'),
+          ELSE objectid_migrate.whole({number}, 9223372036854775807) END$$,
+        'a whole number in range'),
     ('{double, decimal, string, symbol}', '{int8}',
         $$objectid_migrate.whole({number}, 9223372036854775807)$$, 'a whole number in range'),
     ('{number, long, double, decimal, string, symbol}', '{int4}',
@@ -38,7 +39,7 @@ SELECT row_number() OVER (), kinds::text[], types::text[], value, needs FROM (VA
     ('{boolean}', '{bool}', $${v}$$, NULL),
     ('{binary, UUID}', '{bytea}', $$objectid_migrate.bytes({v})$$, NULL),
     ('{UUID}', '{uuid}', $$encode(objectid_migrate.bytes({v}), 'hex')$$, NULL),
-    ('{binary}', '{uuid}', $$NULL$$, 'subtype 4, as the byte order of others depends on the driver'),
+    ('{binary}', '{uuid}', $$NULL$$, 'subtype 4, as the driver decides the byte order of others'),
 
     ('{string, symbol}', '{bool}',
         $$CASE WHEN lower({text} COLLATE "C") IN ('true', 'false', 't', 'f', 'yes', 'no', '1', '0')
@@ -141,8 +142,8 @@ DECLARE
 BEGIN
     IF it.family = 'array' THEN
         sql := format($sql$(
-            SELECT CASE WHEN bool_and(x IS NOT NULL OR objectid_migrate.kind(e) = 'null') IS NOT FALSE
-                        THEN coalesce(array_agg(x), '{}') END
+            SELECT CASE WHEN bool_and(x IS NOT NULL OR objectid_migrate.kind(e) = 'null')
+                        IS NOT FALSE THEN coalesce(array_agg(x), '{}') END
             FROM (SELECT e, %s AS x
                   FROM (SELECT jsonb_path_query(%s, 'strict $[*]') AS e) AS s OFFSET 0) AS s)$sql$,
             objectid_migrate.conversion(it.element, it.typmod, 'e'), v);
@@ -182,14 +183,15 @@ CREATE OR REPLACE FUNCTION objectid_migrate.describe(v jsonb) RETURNS text
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$ BEGIN
     IF jsonb_typeof(v) = 'array' AND v <> '[]' THEN
         RETURN 'array of ' || (
-            SELECT string_agg(DISTINCT objectid_migrate.kind(e), ', ' ORDER BY objectid_migrate.kind(e))
-            FROM jsonb_array_elements(v) AS e);
+            SELECT string_agg(DISTINCT kind, ', ' ORDER BY kind)
+            FROM jsonb_array_elements(v) AS e, objectid_migrate.kind(e));
     END IF;
     RETURN CASE WHEN v = '""' THEN 'empty string' ELSE objectid_migrate.kind(v) END;
 END $$;
 
 -- The problem of a value that `conversion` refused.
-CREATE OR REPLACE FUNCTION objectid_migrate.misfit(described text, declared regtype, modifier integer)
+CREATE OR REPLACE FUNCTION objectid_migrate.misfit(
+    described text, declared regtype, modifier integer)
 RETURNS text STABLE
 RETURN (
     SELECT format('%s does not fit %s', described, format_type(declared, modifier)) || coalesce(

@@ -134,7 +134,8 @@ RETURN ARRAY(
                 format('nextval(%L)', pg_get_serial_sequence(target::text, attname))
             ELSE coalesce(pg_get_expr(tree, target), 'NULL') END, base),
         -- SQL has no function for an expression's volatility, so this reads its stored tree.
-        attidentity <> '' OR coalesce(tree::text ~ 'SQLVALUEFUNCTION|COERCEVIAIO', false) OR EXISTS (
+        attidentity <> ''
+        OR coalesce(tree::text ~ 'SQLVALUEFUNCTION|COERCEVIAIO', false) OR EXISTS (
             SELECT FROM regexp_matches(tree::text, 'funcid ([0-9]+)', 'g') AS called
             JOIN pg_proc ON pg_proc.oid = called[1]::oid WHERE provolatile <> 'i'),
         attnotnull OR typnotnull,
@@ -143,12 +144,13 @@ RETURN ARRAY(
                     SELECT FROM pg_attribute AS part WHERE part.attrelid = target
                         AND part.attnum = ANY (conkey) AND part.attgenerated <> '')),
         path IS NULL AND EXISTS (
-            SELECT FROM unnest(ignore) AS key, objectid_migrate.column_names(string_to_array(key, '.'))
+            SELECT FROM unnest(ignore) AS key,
+                objectid_migrate.column_names(string_to_array(key, '.'))
             WHERE attname IN (hashed, exact, snake, dotted))
     )::objectid_migrate.target_column
     FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
     LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-    LEFT JOIN (SELECT column_name, min(path) AS path FROM unnest(fields) GROUP BY column_name) AS fed
+    LEFT JOIN (SELECT column_name, min(path) AS path FROM unnest(fields) GROUP BY 1) AS fed
         ON column_name = attname,
     coalesce(adbin, typdefaultbin) AS tree, objectid_migrate.base_type(atttypid) AS base
     WHERE attrelid = target AND attnum > 0 AND NOT attisdropped AND attgenerated = ''

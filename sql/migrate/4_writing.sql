@@ -17,7 +17,8 @@ BEGIN ATOMIC
         SELECT f.path[cardinality(f.path)] FROM unnest(fields) AS f
         WHERE trim_array(f.path, 1) = level.path AND (is_kept OR is_ignored OR is_taken_apart))
     FROM (SELECT '{}' UNION ALL
-          SELECT f.path FROM unnest(fields) AS f WHERE is_taken_apart AND NOT is_kept) AS level (path);
+          SELECT f.path FROM unnest(fields) AS f WHERE is_taken_apart AND NOT is_kept)
+        AS level (path);
 END;
 
 -- Whether `open` locks the source. Otherwise it can gain a key after `fields` has listed them.
@@ -47,9 +48,9 @@ RETURN (
         ELSE $sql$%s - %L::text[] = '{}'$sql$ END, raw, allowed), ' AND ')
     FROM objectid_migrate.levels(fields));
 
--- A statement that writes the documents: an INSERT for an empty table, and otherwise one that returns
--- (inserted, updated, deleted). Being one statement, it checks the very documents that it writes,
--- and foreign keys see only its result.
+-- A statement that writes the documents: an INSERT for an empty table, and otherwise one that
+-- returns (inserted, updated, deleted). Being one statement, it checks the very documents that it
+-- writes, and foreign keys see only its result.
 CREATE FUNCTION objectid_migrate.write(
     target regclass, documents text, fields objectid_migrate.field[], ignore text[],
     guard text, is_empty boolean, delete_missing boolean)
@@ -65,7 +66,8 @@ BEGIN
                          'THEN objectid_migrate.refuse(NULL::%4$s) END))%5$s',
                 number, raw, CASE
                     WHEN is_empty OR NOT default_varies THEN default_value
-                    WHEN is_in_primary_key THEN format('objectid_migrate.refuse(NULL::%s)', base_type)
+                    WHEN is_in_primary_key
+                        THEN format('objectid_migrate.refuse(NULL::%s)', base_type)
                     ELSE 'NULL' END, base_type, collate_clause) AS value,
             -- Such a default waits until it is known whether the row is new.
             NOT is_empty AND default_varies AND NOT is_in_primary_key AS is_deferred,
@@ -76,7 +78,8 @@ BEGIN
     ), results AS (
         SELECT *,
             CASE WHEN is_deferred
-                THEN format('CASE WHEN s.missing%1$s THEN %2$s ELSE s.c%1$s END', number, default_value)
+                THEN format('CASE WHEN s.missing%1$s THEN %2$s ELSE s.c%1$s END', number,
+                            default_value)
                 ELSE 's.c' || number END AS for_insert,
             CASE WHEN is_deferred
                 THEN format('CASE WHEN s.missing%1$s THEN t.%2$I ELSE s.c%1$s END', number, name)
@@ -95,7 +98,8 @@ BEGIN
            string_agg(format('%I = %s', name, for_update), ', ')
                FILTER (WHERE is_updated) AS assignments,
            string_agg(format('t.%I', name), ', ') FILTER (WHERE is_updated) AS old,
-           string_agg(format('(%s)::%s', for_update, declared), ', ') FILTER (WHERE is_updated) AS new
+           string_agg(format('(%s)::%s', for_update, declared), ', ')
+               FILTER (WHERE is_updated) AS new
     INTO sql FROM results;
 
     IF is_empty THEN
@@ -125,7 +129,8 @@ BEGIN
              RETURNING true', target, sql.same_key) ELSE 'SELECT WHERE false' END,
         CASE WHEN sql.assignments IS NOT NULL THEN format(
             'UPDATE %s AS t SET %s FROM "source rows" AS s
-             WHERE (SELECT count(*) FROM "deleted rows") >= 0 AND %s AND record_image_ne(ROW(%s), ROW(%s))
+             WHERE (SELECT count(*) FROM "deleted rows") >= 0
+                 AND %s AND record_image_ne(ROW(%s), ROW(%s))
              RETURNING true', target, sql.assignments, sql.same_key, sql.old, sql.new)
             ELSE 'SELECT FROM "deleted rows" WHERE false' END,
         sql.insert);

@@ -27,8 +27,9 @@ EXCEPTION WHEN OTHERS THEN
     END IF;
 END $$;
 
--- Runs a PL/pgSQL statement over `unnest($1) AS doc` on all the documents, a batch at a time, and returns those
--- on which it fails. It is planned once, to find rows by their keys while the table grows.
+-- Runs a PL/pgSQL statement over `unnest($1) AS doc` on all the documents, a batch at a time, and
+-- returns those on which it fails. It is planned once, to find rows by their keys while the table
+-- grows.
 CREATE OR REPLACE FUNCTION objectid_migrate.failures(documents text, statement text)
 RETURNS TABLE (doc jsonb, message text, constraint_name text) LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan AS $$
@@ -71,7 +72,8 @@ BEGIN
                    CASE WHEN key IS NOT NULL THEN 'no column takes this key'
                         ELSE coalesce(kind, 'NULL') || ' is not a document' END,
                    count(*), min(objectid_migrate.identity(doc)::text COLLATE "C")
-            FROM (SELECT doc, objectid_migrate.kind(%1$s) AS kind, jsonb_object_keys(%1$s - $2) AS key
+            FROM (SELECT doc, objectid_migrate.kind(%1$s) AS kind,
+                         jsonb_object_keys(%1$s - $2) AS key
                   FROM %2$s WHERE CASE WHEN %3$s THEN %1$s - $2 <> '{}' END
                   UNION ALL
                   SELECT doc, objectid_migrate.kind(%1$s), NULL FROM %2$s
@@ -115,21 +117,24 @@ BEGIN
                              WHEN %2$s IS NULL THEN %3$L
                              ELSE nullif(objectid_migrate.describe(%2$s), 'null') END$sql$,
                    number, raw,
-                   CASE WHEN is_in_primary_key AND default_varies AND NOT is_empty THEN 'missing' END
+                   CASE WHEN is_in_primary_key AND default_varies AND NOT is_empty
+                        THEN 'missing' END
                ), ', '),
                string_agg(format('CASE WHEN x%s IS NULL AND %s IS NULL THEN %s ELSE %s END',
                    number, raw, default_value,
                    format(checked, number, format_type(type, typmod), base_type)), ', '))
     INTO definitions, insert FROM unnest(columns);
+    insert := format(
+        '%s (%s OFFSET 0) AS s', insert, objectid_migrate.converted(batch, columns, ignore));
     EXECUTE format('CREATE TEMP TABLE objectid_migrate_rows (
         "objectid_migrate.document" jsonb, "objectid_migrate.misfits" text[], %s)', definitions);
     CREATE TEMP TABLE objectid_migrate_unread (doc jsonb, document jsonb);
 
     INSERT INTO pg_temp.objectid_migrate_unread
-    SELECT doc, objectid_migrate.identity(doc) FROM objectid_migrate.failures(source::text, format(
-        '%s (%s OFFSET 0) AS s', insert, objectid_migrate.converted(batch, columns, ignore)));
+    SELECT doc, objectid_migrate.identity(doc) FROM objectid_migrate.failures(source::text, insert);
 
-    -- Some values raised an error. Find their columns, and then read the rest of those documents.
+    -- Some values raised an error. Find their columns, blank them, and read those documents again.
+    -- Each brings its identity, as that may be what was blanked.
     IF FOUND THEN
         FOR c IN SELECT * FROM unnest(columns) WHERE path IS NOT NULL LOOP
             WITH failed AS (
@@ -147,7 +152,7 @@ BEGIN
         PERFORM objectid_migrate.failures(
             $sql$(SELECT doc || jsonb_build_object('$identity', document) AS doc
                   FROM pg_temp.objectid_migrate_unread) AS s$sql$,
-            format('%s (%s OFFSET 0) AS s', insert, objectid_migrate.converted(batch, columns, ignore)));
+            insert);
     END IF;
 
     WITH misfits AS MATERIALIZED (
@@ -178,7 +183,8 @@ BEGIN ATOMIC
     SELECT keys,
         format(CASE contype WHEN 'c' THEN 'violates check constraint "%s"'
                             WHEN 'f' THEN 'violates foreign key constraint "%s"'
-                            ELSE 'duplicate key value violates unique constraint "%s"' END, conname),
+                            ELSE 'duplicate key value violates unique constraint "%s"' END,
+               conname),
         'SELECT * FROM pg_temp.objectid_migrate_rows AS r WHERE ' || CASE contype
         WHEN 'c' THEN format('NOT (%s)', pg_get_expr(conbin, conrelid))
         -- A reference that the table has already is not checked again.
@@ -187,7 +193,8 @@ BEGIN ATOMIC
              AND NOT EXISTS (SELECT FROM %4$s AS t WHERE (%5$s) = (%1$s) %6$s)',
             in_row, referenced, confrelid::regclass, target, in_target, same_key)
             || CASE WHEN confrelid = target THEN format(
-                ' AND NOT EXISTS (SELECT FROM pg_temp.objectid_migrate_rows AS t WHERE (%s) = (%s))',
+                ' AND NOT EXISTS (SELECT FROM pg_temp.objectid_migrate_rows AS t
+                                  WHERE (%s) = (%s))',
                 referenced, in_row) ELSE '' END
         ELSE format('(%s) IN (SELECT %2$s FROM pg_temp.objectid_migrate_rows AS t
                               GROUP BY %2$s HAVING count(*) > 1)', in_row, in_target) END
@@ -221,7 +228,8 @@ BEGIN
                 'INSERT INTO pg_temp.objectid_migrate_found
                  SELECT "objectid_migrate.document", $1, $2 FROM (%s) AS r WHERE NOT EXISTS (
                      SELECT FROM pg_temp.objectid_migrate_blanks AS blank
-                     WHERE blank.document = r."objectid_migrate.document" AND blank.key = ANY ($3))',
+                     WHERE blank.document = r."objectid_migrate.document"
+                         AND blank.key = ANY ($3))',
                 rule.query) USING array_to_string(rule.keys, ', '), rule.problem, rule.keys;
         EXCEPTION WHEN data_exception OR raise_exception OR insufficient_privilege THEN
             NULL;  -- The check itself failed, as on a division by zero. Writing finds the document.

@@ -25,7 +25,8 @@ BEGIN
             RAISE;
         END IF;
         SELECT *, count(*) OVER () AS problems INTO first
-        FROM objectid_migrate.diagnose(target, source, fields, ignore) ORDER BY key, problem LIMIT 1;
+        FROM objectid_migrate.diagnose(target, source, fields, ignore)
+        ORDER BY key, problem LIMIT 1;
         IF NOT FOUND THEN
             RAISE;
         END IF;

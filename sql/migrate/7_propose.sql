@@ -112,13 +112,17 @@ BEGIN
         SELECT key, documents, has_null, 'mixed: ' || CASE
                 WHEN cardinality(counted.kinds) > 1 THEN counts
                 WHEN cardinality(elements) > 1 THEN 'arrays of ' || element_counts END AS mixture,
-            coalesce(type || CASE counted.kinds WHEN '{array}' THEN '[]' ELSE '' END, 'jsonb') AS type,
-            coalesce(held <@ certain, true) AS is_certain, row_number() OVER (ORDER BY key, place) AS n
+            coalesce(type || CASE counted.kinds WHEN '{array}' THEN '[]' ELSE '' END, 'jsonb')
+                AS type,
+            coalesce(held <@ certain, true) AS is_certain,
+            row_number() OVER (ORDER BY key, place) AS n
         FROM counted
         CROSS JOIN LATERAL (
-            SELECT CASE counted.kinds WHEN '{array}' THEN elements ELSE counted.kinds END) AS h (held)
+            SELECT CASE counted.kinds WHEN '{array}' THEN elements ELSE counted.kinds END
+        ) AS h (held)
         LEFT JOIN objectid_migrate.proposals AS p ON held <@ p.kinds AND held && telling)
-    SELECT jsonb_agg(candidates ORDER BY n), string_agg(CASE WHEN is_certain THEN 'true' ELSE format(
+    SELECT jsonb_agg(candidates ORDER BY n),
+        string_agg(CASE WHEN is_certain THEN 'true' ELSE format(
         $sql$bool_and((SELECT %s IS NOT NULL OR coalesce(objectid_migrate.kind(v) = 'null', true)
                        FROM (SELECT doc -> %L AS v OFFSET 0) AS s))$sql$,
         objectid_migrate.conversion(type::regtype, -1, 'v'), key) END, ', ' ORDER BY n)
@@ -205,7 +209,8 @@ BEGIN
         SELECT *, quote_ident(CASE
             WHEN NOT EXISTS (SELECT FROM keys AS other WHERE other.key <> keys.key
                 AND ARRAY[other.exact, other.snake] && ARRAY[keys.exact, keys.snake]) THEN snake
-            WHEN exact NOT IN ('', 'tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid') AND NOT EXISTS (
+            WHEN exact NOT IN ('', 'tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid')
+            AND NOT EXISTS (
                 SELECT FROM keys AS other WHERE other.key <> keys.key AND other.exact = keys.exact)
                 THEN exact
             ELSE hashed END) AS column_name,

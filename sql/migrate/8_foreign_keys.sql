@@ -34,7 +34,8 @@ BEGIN
                'SELECT %s::regclass AS relation, %L::name AS name, %s(%I)::objectid AS id FROM %s',
                relation::oid, name, CASE WHEN is_array THEN 'unnest' END, name, relation),
                ' UNION ALL ') FILTER (WHERE NOT is_bound),
-           string_agg(format('SELECT %s::regclass, %I::objectid FROM %s', relation::oid, name, relation),
+           string_agg(format(
+               'SELECT %s::regclass, %I::objectid FROM %s', relation::oid, name, relation),
                ' UNION ALL ') FILTER (WHERE is_key)
     INTO ids, keys FROM objectid_migrate.id_columns();
     IF ids IS NULL THEN

@@ -1,4 +1,4 @@
-"""Values of every BSON type, and what each must be in each type of column, by Python's arithmetic."""
+"""Values of every BSON type, and what Python says each must be in each type of column."""
 
 import math
 import random
@@ -111,7 +111,7 @@ STRINGS = {
 
 def as_decimal(value):
     if isinstance(value, float):
-        return Decimal(value if 2**53 <= abs(value) and -(2**63) <= value < 2**63 else repr(value))
+        return Decimal(value if abs(value) >= 2**53 and -(2**63) <= value < 2**63 else repr(value))
     return value.to_decimal() if isinstance(value, Decimal128) else Decimal(value)
 
 

@@ -1,4 +1,4 @@
-"""Generated documents go through MongoDB and its tools. Each value arrives exactly, or is refused."""
+"""Generated documents go through MongoDB and its tools. Each value is exact, or is refused."""
 
 import json
 import math

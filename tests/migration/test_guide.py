@@ -157,7 +157,8 @@ def test_statement_of_version_0_2_0_still_loads(guide, mongo, target):
         CREATE TABLE orders_json (doc jsonb CHECK (doc ? '_id'));
         \copy orders_json FROM 'orders.jsonl' (FORMAT csv, QUOTE e'\x01', DELIMITER e'\x02')
         INSERT INTO orders
-        SELECT o.* FROM orders_json, jsonb_populate_record(NULL::orders, objectid_plain_json(doc)) AS o;
+        SELECT o.*
+        FROM orders_json, jsonb_populate_record(NULL::orders, objectid_plain_json(doc)) AS o;
     """
     guide.run(Block("", "sh", export))
     guide.run(Block("", "sql", load))

@@ -17,8 +17,8 @@ def test_script_is_its_parts_joined():
 
 
 def test_script_runs_again_stays_in_its_schema_and_leaves_no_trace(mover):
-    objects = """SELECT oid FROM pg_class UNION ALL SELECT oid FROM pg_proc
-                 UNION ALL SELECT oid FROM pg_type UNION ALL SELECT oid FROM pg_namespace ORDER BY 1"""
+    objects = """SELECT oid FROM pg_class UNION ALL SELECT oid FROM pg_proc UNION ALL
+                 SELECT oid FROM pg_type UNION ALL SELECT oid FROM pg_namespace ORDER BY 1"""
     script = (PROJECT / "sql/migrate.sql").read_text()
     mover.stage({"_id": oid(1), "a": [1]})
     mover.propose()
@@ -107,9 +107,10 @@ def test_two_keys_for_one_column_and_what_is_no_document(mover):
 
 def test_defaults_and_later_loads(mover):
     mover.run("CREATE DOMAIN score AS int NOT NULL DEFAULT 7")
-    mover.table("""_id objectid PRIMARY KEY, note text, state text NOT NULL DEFAULT 'new', score score,
-                   extra json, price numeric, n int GENERATED ALWAYS AS IDENTITY,
-                   imported_at timestamptz DEFAULT clock_timestamp(), seen date DEFAULT current_date,
+    mover.table("""_id objectid PRIMARY KEY, note text, state text NOT NULL DEFAULT 'new',
+                   score score, extra json, price numeric, n int GENERATED ALWAYS AS IDENTITY,
+                   imported_at timestamptz DEFAULT clock_timestamp(),
+                   seen date DEFAULT current_date,
                    made timestamptz GENERATED ALWAYS AS (objectid_timestamp(_id)) STORED""")
     first = {"_id": oid(1), "note": "a", "state": "paid", "score": 1, "extra": [1], "seen": None}
     second = {"_id": oid(2), "price": {"$numberDecimal": "1.0"}}

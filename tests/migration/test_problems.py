@@ -55,7 +55,8 @@ def test_every_cause_is_listed_at_once(mover):
         ("ALTER TABLE t ADD CHECK (n > 0) NOT VALID", "violates check constraint"),
         ("ALTER TABLE t ADD g int GENERATED ALWAYS AS (n) STORED CHECK (g > 0)", "violates check"),
         (
-            """CREATE FUNCTION no() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE 'not so'; END$$;
+            """CREATE FUNCTION no() RETURNS trigger LANGUAGE plpgsql
+               AS $$BEGIN RAISE 'not so'; END$$;
                CREATE TRIGGER no BEFORE INSERT ON t FOR EACH ROW WHEN (NEW.n < 0)
                EXECUTE FUNCTION no()""",
             "not so",

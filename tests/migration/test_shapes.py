@@ -107,7 +107,8 @@ def test_foreign_keys(mover):
         CREATE TABLE profiles (_id objectid PRIMARY KEY);
         CREATE TABLE "Users%" (_id objectid PRIMARY KEY, boss objectid);
         CREATE TABLE orders (
-            _id objectid PRIMARY KEY, "it's" objectid, likes objectid[], lost objectid, unset objectid);
+            _id objectid PRIMARY KEY, "it's" objectid, likes objectid[],
+            lost objectid, unset objectid);
         INSERT INTO profiles VALUES ({a});
         INSERT INTO "Users%" VALUES ({a}, NULL), ({b}, {a});
         INSERT INTO orders VALUES ({c}, {b}, ARRAY[{a}, {b}, NULL, {nobody}], {nobody}),

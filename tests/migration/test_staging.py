@@ -68,7 +68,8 @@ def test_damaged_file_is_refused_with_its_cause(tmp_path, name, content, message
 
 
 def test_csv_column_has_a_type_only_if_all_its_cells_do(tmp_path):
-    content = f"_id,zip,n,loc.lat,note\r\n\r\nObjectId({hex_id(1)}),1234,5,1.50,[1]\n,01234,,2,[x]\n,,,,\n"
+    content = f"_id,zip,n,loc.lat,note\r\n\r\nObjectId({hex_id(1)}),1234,5,1.50,[1]\n"
+    content += ",01234,,2,[x]\n,,,,\n"
     double = {"$numberDouble": "1.50"}
     assert read(tmp_path / "F.CSV", codecs.BOM_UTF8 + content.encode()) == [
         {"_id": oid(1), "zip": "1234", "n": 5, "loc__lat": double, "note": "[1]"},

@@ -70,7 +70,7 @@ def migration_guide(directory, database, mongodb_uri):
 
 
 def move_shop(guide):
-    """Follows the migration guide up to the cut-over. Returns what each heading's commands print."""
+    """Follows the migration guide up to the cut-over, and returns what each heading prints."""
     headings = [
         "Migrating from MongoDB",
         "Export",

@@ -14,7 +14,9 @@ from tests.migration.drivers.clients import POST
 @pytest.fixture
 def uri(tcp_server):
     tcp_server.psql("CREATE DATABASE frames")
-    tcp_server.psql("CREATE EXTENSION objectid; CREATE TABLE posts (id objectid)", "frames")
+    tcp_server.psql(
+        "CREATE EXTENSION objectid SCHEMA pg_catalog; CREATE TABLE posts (id objectid)", "frames"
+    )
     yield f"postgresql://postgres:{tcp_server.password}@127.0.0.1:{tcp_server.port}/frames"
     tcp_server.psql("DROP DATABASE frames (FORCE)")
 

@@ -48,6 +48,8 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> Document:
 
 def double(digits: str) -> Document:
     """jsonb would forget that 5.9E+17 is a double, and the sign of -0.0."""
+    if re.fullmatch(r"-?[0-9]{16,}\.[0-9]+", digits):
+        return {"$numberDecimal": digits}  # A long that gained a point, which a double would round.
     return {"$numberDouble": digits}
 
 
@@ -124,7 +126,9 @@ def csv_rows(file: TextIO) -> Iterator[Document]:
     reader = csv.reader(file, strict=True)
     header: list[str] = []
     try:
-        for row in filter(any, reader):
+        for row in reader:
+            if not "".join(row).strip():
+                continue
             if not header:
                 if len(row) == 1 and re.search(r"[;\t|]", row[0]):
                     raise ValueError("the fields must be separated by commas")

@@ -67,6 +67,12 @@ def test_damaged_file_is_refused_with_its_cause(tmp_path, name, content, message
         read(tmp_path / name, content.encode())
 
 
+def test_long_with_a_point_stays_exact(tmp_path):
+    exact = [{"n": {"$numberDecimal": "9007199254740993.0"}}]
+    assert read(tmp_path / "f.json", b'{"n": 9007199254740993.0}') == exact
+    assert read(tmp_path / "f.csv", b"n\n  \n9007199254740993.0") == exact
+
+
 def test_csv_column_has_a_type_only_if_all_its_cells_do(tmp_path):
     content = f"_id,zip,n,loc.lat,note\r\n\r\nObjectId({hex_id(1)}),1234,5,1.50,[1]\n"
     content += ",01234,,2,[x]\n,,,,\n"

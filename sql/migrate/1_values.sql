@@ -154,13 +154,11 @@ BEGIN
                 ELSE plain::bytea END;
 END $$;
 
--- Whether the object has this key, with a string, and no other. Its size tells at a tenth of the
--- cost of comparing it: jsonb takes 16 bytes around one key and its string, and 8 for each further
--- key.
+-- Whether the object has this key and no other. Its size tells at a tenth of the cost of comparing
+-- it: jsonb takes 16 bytes around one key and its string, and 8 for each further key.
 CREATE OR REPLACE FUNCTION objectid_migrate.has_only(v jsonb, key text) RETURNS boolean
 STABLE PARALLEL SAFE
-RETURN pg_column_size(v) <= 16 + octet_length(key) + octet_length(v ->> key)
-    AND jsonb_typeof(v -> key) = 'string';
+RETURN pg_column_size(v) <= 16 + octet_length(key) + octet_length(v ->> key);
 
 -- The SQL that each {name} in a rule stands for, by the kind of the value {v}. It may use others.
 -- objectid_plain_json knows every spelling and refuses the malformed. Where `usual` holds,
@@ -169,7 +167,7 @@ CREATE OR REPLACE VIEW objectid_migrate.readings (name, kinds, sql, usual, direc
 SELECT name, kinds::text[], sql, usual, directly FROM (VALUES
     ('id', '{id}', $$objectid_try_parse({v})$$,
         $$NOT {library} AND objectid_migrate.has_only({v}, '$oid')
-          AND octet_length({v} ->> '$oid') = 24
+          AND jsonb_typeof({v} -> '$oid') = 'string' AND octet_length({v} ->> '$oid') = 24
           AND lower(({v} ->> '$oid') COLLATE "C") = {v} ->> '$oid'$$,
         $$({v} ->> '$oid')::objectid$$),
     ('id', '{DBRef}', $$objectid_try_parse({v})$$, NULL, NULL),
@@ -182,13 +180,9 @@ SELECT name, kinds::text[], sql, usual, directly FROM (VALUES
     ('text', '{number, int, long, double, decimal}', $${number}::text$$, NULL, NULL),
 
     ('integer', '{int}', $$objectid_plain_json({v})::bigint$$,
-        $$NOT {library} AND objectid_migrate.has_only({v}, '$numberInt')
-          AND ({v} ->> '$numberInt')::integer::text = {v} ->> '$numberInt'$$,
-        $$({v} ->> '$numberInt')::bigint$$),
+        $$objectid_migrate.has_only({v}, '$numberInt')$$, $$({v} ->> '$numberInt')::integer$$),
     ('integer', '{long}', $$objectid_plain_json({v})::bigint$$,
-        $$NOT {library} AND objectid_migrate.has_only({v}, '$numberLong')
-          AND ({v} ->> '$numberLong')::bigint::text = {v} ->> '$numberLong'$$,
-        $$({v} ->> '$numberLong')::bigint$$),
+        $$objectid_migrate.has_only({v}, '$numberLong')$$, $$({v} ->> '$numberLong')::bigint$$),
     -- From the wrapper's own string, because jsonb has no negative zero.
     ('digits', '{double}',
         $$CASE WHEN objectid_plain_json({v}) IS NOT NULL THEN {v} ->> '$numberDouble' END$$,

@@ -28,8 +28,9 @@ CANONICAL = """
         'placedAt', jsonb_build_object('$date', jsonb_build_object('$numberLong', (
             extract(epoch FROM (doc->'placedAt'->>'$date')::timestamptz) * 1000)::bigint::text))
     ) AS doc FROM orders_json;
-    CREATE UNLOGGED TABLE tenth AS TABLE canonical LIMIT {rows} / 10;
-    -- One document in a thousand does not fit, from the middle on.
+    CREATE UNLOGGED TABLE tenth AS
+    SELECT doc FROM canonical WHERE (doc->'points'->>'$numberInt')::int % 10 = 0;
+    -- Every thousandth document does not fit, from the middle on.
     CREATE TABLE strict (
         LIKE orders INCLUDING ALL, CHECK (points < {rows} / 2 OR points % 1000 <> 0))"""
 BY_HAND = """
@@ -83,7 +84,6 @@ def with_library(dsn: str, rounds: int) -> Iterator[Result]:
     statements["relaxed by hand"] = f"INSERT INTO orders {documents.LOADS['by hand']}"
     for name, call in CALLS.items():
         statements |= {name: call.format("canonical"), f"{name}, small": call.format("tenth")}
-    del statements["problems, with some, small"]
     with connect(dsn) as db:
         seconds = timed(db, statements, rounds)
     yield pair("load, against a hand-written query", seconds["load"], seconds["by hand"])
@@ -91,8 +91,8 @@ def with_library(dsn: str, rounds: int) -> Iterator[Result]:
     for name in list(CALLS)[1:]:
         yield pair(f"{name}, against load", seconds[name], seconds["load"])
     for name in CALLS:
-        if small := seconds.get(f"{name}, small"):
-            yield pair(f"{name}, against ten tenths", seconds[name], [10 * each for each in small])
+        tenths = [10 * each for each in seconds[f"{name}, small"]]
+        yield pair(f"{name}, against ten tenths", seconds[name], tenths)
 
 
 def without_library(dsn: str, rows: int, rounds: int) -> Iterator[Result]:

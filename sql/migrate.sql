@@ -216,8 +216,11 @@ SELECT name, kinds::text[], sql, usual, directly FROM (VALUES
         $$timestamptz 'epoch' + {milliseconds}::bigint * interval '1 ms'$$),
     ('milliseconds', '{date}', $$({v} -> '$date' ->> '$numberLong')$$, NULL, NULL),
     ('relaxed instant', '{date}', $${plain}::timestamptz$$,
-        $$NOT {library} AND objectid_migrate.has_only({v}, '$date') AND {v} ->> '$date' ~
-          '^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}T([01][0-9]|2[0-3])(:[0-5][0-9]){2}([.][0-9]{1,3})?Z$'$$,
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$date')
+          AND translate(({v} ->> '$date') COLLATE "C", '123456789', '000000000') IN (
+              '0000-00-00T00:00:00.000Z', '0000-00-00T00:00:00.00Z', '0000-00-00T00:00:00.0Z',
+              '0000-00-00T00:00:00Z')
+          AND {v} ->> '$date' NOT LIKE ALL ('{0000%, %T24%, %:60%}')$$,
         $$({v} ->> '$date')::timestamptz$$),
     ('instant', '{string, symbol}', $$objectid_migrate.instant_in({text})$$, NULL, NULL),
 
@@ -837,7 +840,7 @@ BEGIN
          SET enable_mergejoin = off AS %L', format(
             E'#variable_conflict use_column\nDECLARE r record; BEGIN %s; END', statement));
     FOR next IN EXECUTE format(
-        $sql$SELECT doc #> '{}' FROM %s WHERE jsonb_typeof(doc) = 'object'$sql$, documents)
+        $sql$SELECT doc || '{}' FROM %s WHERE jsonb_typeof(doc) = 'object'$sql$, documents)
     LOOP
         batch := batch || next;
         bytes := bytes + pg_column_size(next);
@@ -1220,9 +1223,13 @@ RETURNS TABLE (key text, kind text, is_element boolean, times bigint) LANGUAGE p
 DECLARE
     arrays text[] := '{}';
 BEGIN
+    -- Not jsonb_each, which keeps some memory from each call until the query ends.
     FOR key, kind, is_element, times IN EXECUTE format($sql$
-        SELECT (field).key, objectid_migrate.kind((field).value), false, count(*)
-        FROM (SELECT jsonb_each(doc) AS field FROM %s WHERE jsonb_typeof(doc) = 'object') AS s
+        SELECT key, objectid_migrate.kind(v), false, count(*)
+        FROM (SELECT key, doc -> key AS v
+              FROM (SELECT doc, jsonb_object_keys(doc) AS key
+                    FROM (SELECT doc || '{}' AS doc FROM %s OFFSET 0) AS s
+                    WHERE jsonb_typeof(doc) = 'object') AS s OFFSET 0) AS s
         GROUP BY 1, 2$sql$, source)
     LOOP
         IF kind = 'array' THEN
@@ -1235,7 +1242,7 @@ BEGIN
             SELECT key, objectid_migrate.kind(element), true, count(*)
             FROM (SELECT key, jsonb_path_query(doc -> key, 'strict $[*]', silent => true) AS element
                   FROM (SELECT doc, unnest($1) AS key
-                        FROM (SELECT doc #> '{}' AS doc FROM %s OFFSET 0) AS s) AS s) AS s
+                        FROM (SELECT doc || '{}' AS doc FROM %s OFFSET 0) AS s) AS s) AS s
             GROUP BY 1, 2$sql$, source) USING arrays;
     END IF;
 END $$;
@@ -1291,7 +1298,7 @@ BEGIN
         objectid_migrate.conversion(type::regtype, -1, 'v'), key) END, ', ' ORDER BY n)
     INTO keys, trials FROM candidates;
     EXECUTE format($sql$SELECT ARRAY[%s]::boolean[]
-                        FROM (SELECT doc #> '{}' AS doc FROM %s OFFSET 0) AS s GROUP BY ()$sql$,
+                        FROM (SELECT doc || '{}' AS doc FROM %s OFFSET 0) AS s GROUP BY ()$sql$,
                    trials, source) INTO passed;
     RETURN QUERY
     SELECT DISTINCT ON (key) key, CASE WHEN passed[n] THEN type ELSE 'jsonb' END,

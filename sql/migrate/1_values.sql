@@ -216,8 +216,11 @@ SELECT name, kinds::text[], sql, usual, directly FROM (VALUES
         $$timestamptz 'epoch' + {milliseconds}::bigint * interval '1 ms'$$),
     ('milliseconds', '{date}', $$({v} -> '$date' ->> '$numberLong')$$, NULL, NULL),
     ('relaxed instant', '{date}', $${plain}::timestamptz$$,
-        $$NOT {library} AND objectid_migrate.has_only({v}, '$date') AND {v} ->> '$date' ~
-          '^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}T([01][0-9]|2[0-3])(:[0-5][0-9]){2}([.][0-9]{1,3})?Z$'$$,
+        $$NOT {library} AND objectid_migrate.has_only({v}, '$date')
+          AND translate(({v} ->> '$date') COLLATE "C", '123456789', '000000000') IN (
+              '0000-00-00T00:00:00.000Z', '0000-00-00T00:00:00.00Z', '0000-00-00T00:00:00.0Z',
+              '0000-00-00T00:00:00Z')
+          AND {v} ->> '$date' NOT LIKE ALL ('{0000%, %T24%, %:60%}')$$,
         $$({v} ->> '$date')::timestamptz$$),
     ('instant', '{string, symbol}', $$objectid_migrate.instant_in({text})$$, NULL, NULL),
 

@@ -44,7 +44,7 @@ BEGIN
          SET enable_mergejoin = off AS %L', format(
             E'#variable_conflict use_column\nDECLARE r record; BEGIN %s; END', statement));
     FOR next IN EXECUTE format(
-        $sql$SELECT doc #> '{}' FROM %s WHERE jsonb_typeof(doc) = 'object'$sql$, documents)
+        $sql$SELECT doc || '{}' FROM %s WHERE jsonb_typeof(doc) = 'object'$sql$, documents)
     LOOP
         batch := batch || next;
         bytes := bytes + pg_column_size(next);

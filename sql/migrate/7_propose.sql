@@ -57,9 +57,13 @@ RETURNS TABLE (key text, kind text, is_element boolean, times bigint) LANGUAGE p
 DECLARE
     arrays text[] := '{}';
 BEGIN
+    -- Not jsonb_each, which keeps some memory from each call until the query ends.
     FOR key, kind, is_element, times IN EXECUTE format($sql$
-        SELECT (field).key, objectid_migrate.kind((field).value), false, count(*)
-        FROM (SELECT jsonb_each(doc) AS field FROM %s WHERE jsonb_typeof(doc) = 'object') AS s
+        SELECT key, objectid_migrate.kind(v), false, count(*)
+        FROM (SELECT key, doc -> key AS v
+              FROM (SELECT doc, jsonb_object_keys(doc) AS key
+                    FROM (SELECT doc || '{}' AS doc FROM %s OFFSET 0) AS s
+                    WHERE jsonb_typeof(doc) = 'object') AS s OFFSET 0) AS s
         GROUP BY 1, 2$sql$, source)
     LOOP
         IF kind = 'array' THEN
@@ -72,7 +76,7 @@ BEGIN
             SELECT key, objectid_migrate.kind(element), true, count(*)
             FROM (SELECT key, jsonb_path_query(doc -> key, 'strict $[*]', silent => true) AS element
                   FROM (SELECT doc, unnest($1) AS key
-                        FROM (SELECT doc #> '{}' AS doc FROM %s OFFSET 0) AS s) AS s) AS s
+                        FROM (SELECT doc || '{}' AS doc FROM %s OFFSET 0) AS s) AS s) AS s
             GROUP BY 1, 2$sql$, source) USING arrays;
     END IF;
 END $$;
@@ -128,7 +132,7 @@ BEGIN
         objectid_migrate.conversion(type::regtype, -1, 'v'), key) END, ', ' ORDER BY n)
     INTO keys, trials FROM candidates;
     EXECUTE format($sql$SELECT ARRAY[%s]::boolean[]
-                        FROM (SELECT doc #> '{}' AS doc FROM %s OFFSET 0) AS s GROUP BY ()$sql$,
+                        FROM (SELECT doc || '{}' AS doc FROM %s OFFSET 0) AS s GROUP BY ()$sql$,
                    trials, source) INTO passed;
     RETURN QUERY
     SELECT DISTINCT ON (key) key, CASE WHEN passed[n] THEN type ELSE 'jsonb' END,

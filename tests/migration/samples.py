@@ -172,7 +172,17 @@ def values(seed):
     decimals = ["19.90", "1.005", "27.00", "0.25", "1E+3", "1E-400", "99999999.99", "1E+8", "NaN"]
     decimals += ["-Infinity", *some(lambda: f"{rng.randrange(10**34)}E{rng.randrange(-60, 60)}")]
     found += map(Decimal128, decimals)
-    dates = [0, -1, MARCH, MARCH + 1000, MARCH - 7_200_000, -DAY, 253_402_300_800_000, 10**13 - 1]
+    dates = [
+        0,
+        -1,
+        MARCH,
+        MARCH + 1000,
+        MARCH + 500,
+        MARCH - 7_200_000,
+        -DAY,
+        253_402_300_800_000,
+        10**13 - 1,
+    ]
     found += map(DatetimeMS, dates + some(lambda: rng.randrange(-2 * 10**14, 5 * 10**14)))
     found += [Binary(TOKEN.bytes, subtype) for subtype in [0, 2, 3, 4, 5, 0x80]]
     found += some(lambda: Binary(rng.randbytes(rng.randrange(80))))

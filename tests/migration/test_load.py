@@ -7,6 +7,7 @@ import pytest
 
 from tests.migration.moving import hex_id, oid
 from tools.installation import PROJECT
+from tools.memory import process_memory
 
 NO_COLUMN = "no column takes this key"
 
@@ -199,6 +200,25 @@ def test_partitioned_target_in_another_schema_with_a_trigger(mover):
         mover.stage({"_id": 1, "r": value, "found": value})
         assert mover.run("""SELECT * FROM objectid_migrate.load('"a b"."t.%"', 's')""") == [counts]
     assert mover.run("TABLE log") == [(1,), (1,)]
+
+
+def test_memory_does_not_grow_with_the_source(mover):
+    def peak_after(documents):
+        mover.run(f"""
+            DELETE FROM s;
+            INSERT INTO s
+            SELECT jsonb_build_object('_id', n, 'tags', ARRAY[n], 'name', md5(n::text))
+            FROM generate_series(1, {documents}) AS n""")
+        mover.propose()
+        assert mover.load() == (documents, 0, 0)
+        assert mover.load() == (0, 0, 0)
+        mover.table("_id int PRIMARY KEY, tags text[], name int")
+        assert mover.problems()[0][2] == documents
+        return process_memory(mover.connection.info.backend_pid, "VmPeak")
+
+    mover.run("SET LOCAL work_mem = '64kB'; SET LOCAL temp_buffers = 100; SET LOCAL jit = off")
+    before = peak_after(5000)
+    assert peak_after(30_000) - before < 4 << 20
 
 
 @pytest.mark.parametrize("call", ["load('t', 'v')", "problems('t', 'v')", "propose('v', 'x')"])

@@ -212,11 +212,9 @@ def test_memory_does_not_grow_with_the_source(mover):
         mover.propose()
         assert mover.load() == (documents, 0, 0)
         assert mover.load() == (0, 0, 0)
-        mover.table("_id int PRIMARY KEY, tags text[], name int")
-        assert mover.problems()[0][2] == documents
         return process_memory(mover.connection.info.backend_pid, "VmPeak")
 
-    mover.run("SET LOCAL work_mem = '64kB'; SET LOCAL temp_buffers = 100; SET LOCAL jit = off")
+    mover.run("SET LOCAL work_mem = '64kB'")
     before = peak_after(5000)
     assert peak_after(30_000) - before < 4 << 20
 

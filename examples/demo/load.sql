@@ -1,7 +1,7 @@
 CREATE EXTENSION objectid;
-\set ECHO none
+\set ECHO none \set QUIET on
 \ir ../../sql/migrate.sql
-\set ECHO all
+\set ECHO all \set QUIET off
 
 -- Two collections, as mongoexport wrote them.
 \! python3 ../stage.py customers.json customers_json

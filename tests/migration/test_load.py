@@ -27,7 +27,8 @@ def test_script_runs_again_stays_in_its_schema_and_leaves_no_trace(mover):
     before = mover.run(objects)
     mover.run(script)
     mover.run("CREATE VIEW v AS SELECT objectid_migrate.children(doc, 'a') AS doc FROM s")
-    mover.run("SET LOCAL standard_conforming_strings = off")
+    if mover.connection.info.server_version < 190000:  # Later servers refuse this setting.
+        mover.run("SET LOCAL standard_conforming_strings = off")
     mover.run(script)
     assert mover.run("SELECT count(*) FROM v") == [(1,)]
     assert mover.load() == (1, 0, 0)

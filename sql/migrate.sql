@@ -47,6 +47,17 @@ RETURN coalesce(nullif(jsonb_typeof(v), 'object'), CASE
     WHEN v = '{"$undefined": true}' THEN 'null'
     WHEN v IS NOT NULL THEN 'document' END);
 
+-- SQL for whether the value is of a kind, which for the common kinds is quicker than finding its
+-- kind. An object with the keys of two wrappers passes as either, and reading it then fails.
+CREATE OR REPLACE FUNCTION objectid_migrate.has_kind(v text, kind text) RETURNS text STABLE
+RETURN CASE
+    WHEN kind IN ('string', 'number', 'boolean') THEN format('jsonb_typeof(%s) = %L', v, kind)
+    WHEN kind IN ('int', 'long', 'double', 'decimal')
+        THEN format('%s -> %L IS NOT NULL', v, '$number' || initcap(kind COLLATE "C"))
+    WHEN kind IN ('id', 'date')
+        THEN format('%s -> %L IS NOT NULL', v, CASE kind WHEN 'id' THEN '$oid' ELSE '$date' END)
+    ELSE format('objectid_migrate.kind(%s) = %L', v, kind) END;
+
 CREATE OR REPLACE FUNCTION objectid_migrate.has_fields(v jsonb) RETURNS boolean
 IMMUTABLE PARALLEL SAFE
 RETURN objectid_migrate.kind(v) IN ('document', 'DBRef');
@@ -388,8 +399,9 @@ BEGIN
         WHERE it.family = ANY (types) ORDER BY kind, place)
     SELECT coalesce(
         min(value) FILTER (WHERE kind = 'anything'),
-        format('CASE objectid_migrate.kind(%s) %s END', v,
-               string_agg(format('WHEN %L THEN %s', kind, value), ' ' ORDER BY place, n)))
+        format('CASE %s END', string_agg(
+            format('WHEN %s THEN %s', objectid_migrate.has_kind(v, kind), value),
+            ' ' ORDER BY place, n)))
     INTO sql FROM applicable;
 
     IF it.typmod < 0 OR it.family = 'other' THEN
@@ -493,11 +505,11 @@ BEGIN
         'SELECT ARRAY(SELECT DISTINCT jsonb_object_keys(%s)
                       FROM (SELECT doc FROM %s LIMIT 100) AS s WHERE %s LIMIT 100)',
         at, source, is_document) INTO usual;
+    -- A scalar has no "-", and "||" makes it an array.
     RETURN QUERY EXECUTE format(
-        $sql$SELECT unnest($1) UNION SELECT jsonb_object_keys(%1$s - $1)
-             FROM (SELECT doc || '{}' AS doc FROM %2$s OFFSET 0) AS s
-             WHERE CASE WHEN %3$s THEN %1$s - $1 <> '{}' END$sql$, at, source, is_document)
-        USING usual;
+        $sql$SELECT unnest($1) UNION SELECT jsonb_object_keys(%1$s - $1) FROM %2$s
+             WHERE CASE WHEN (%1$s || '{}') - $1 <> '{}' THEN %3$s END$sql$,
+        at, source, is_document) USING usual;
 END $$;
 
 CREATE FUNCTION objectid_migrate.fields(

@@ -47,6 +47,17 @@ RETURN coalesce(nullif(jsonb_typeof(v), 'object'), CASE
     WHEN v = '{"$undefined": true}' THEN 'null'
     WHEN v IS NOT NULL THEN 'document' END);
 
+-- SQL for whether the value is of a kind, which for the common kinds is quicker than finding its
+-- kind. An object with the keys of two wrappers passes as either, and reading it then fails.
+CREATE OR REPLACE FUNCTION objectid_migrate.has_kind(v text, kind text) RETURNS text STABLE
+RETURN CASE
+    WHEN kind IN ('string', 'number', 'boolean') THEN format('jsonb_typeof(%s) = %L', v, kind)
+    WHEN kind IN ('int', 'long', 'double', 'decimal')
+        THEN format('%s -> %L IS NOT NULL', v, '$number' || initcap(kind COLLATE "C"))
+    WHEN kind IN ('id', 'date')
+        THEN format('%s -> %L IS NOT NULL', v, CASE kind WHEN 'id' THEN '$oid' ELSE '$date' END)
+    ELSE format('objectid_migrate.kind(%s) = %L', v, kind) END;
+
 CREATE OR REPLACE FUNCTION objectid_migrate.has_fields(v jsonb) RETURNS boolean
 IMMUTABLE PARALLEL SAFE
 RETURN objectid_migrate.kind(v) IN ('document', 'DBRef');

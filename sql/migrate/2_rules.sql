@@ -160,8 +160,9 @@ BEGIN
         WHERE it.family = ANY (types) ORDER BY kind, place)
     SELECT coalesce(
         min(value) FILTER (WHERE kind = 'anything'),
-        format('CASE objectid_migrate.kind(%s) %s END', v,
-               string_agg(format('WHEN %L THEN %s', kind, value), ' ' ORDER BY place, n)))
+        format('CASE %s END', string_agg(
+            format('WHEN %s THEN %s', objectid_migrate.has_kind(v, kind), value),
+            ' ' ORDER BY place, n)))
     INTO sql FROM applicable;
 
     IF it.typmod < 0 OR it.family = 'other' THEN

@@ -63,11 +63,11 @@ BEGIN
         'SELECT ARRAY(SELECT DISTINCT jsonb_object_keys(%s)
                       FROM (SELECT doc FROM %s LIMIT 100) AS s WHERE %s LIMIT 100)',
         at, source, is_document) INTO usual;
+    -- A scalar has no "-", and "||" makes it an array.
     RETURN QUERY EXECUTE format(
-        $sql$SELECT unnest($1) UNION SELECT jsonb_object_keys(%1$s - $1)
-             FROM (SELECT doc || '{}' AS doc FROM %2$s OFFSET 0) AS s
-             WHERE CASE WHEN %3$s THEN %1$s - $1 <> '{}' END$sql$, at, source, is_document)
-        USING usual;
+        $sql$SELECT unnest($1) UNION SELECT jsonb_object_keys(%1$s - $1) FROM %2$s
+             WHERE CASE WHEN (%1$s || '{}') - $1 <> '{}' THEN %3$s END$sql$,
+        at, source, is_document) USING usual;
 END $$;
 
 CREATE FUNCTION objectid_migrate.fields(

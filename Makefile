@@ -103,12 +103,9 @@ test: setup $(VENV)/test
 	$(PYTEST) tests/extension tests/planner tests/bench
 
 test-migration: $(VENV)/migration
-test-migration test-operations test-package: test-%: setup $(VENV)/test
+test-migration test-operations test-package test-portable: test-%: setup $(VENV)/test
 	@tools/need $*
 	$(PYTEST) tests/$*
-
-test-portable: setup $(VENV)/test
-	$(PYTEST) tests/portable
 
 # For a PG_CONFIG that has TimescaleDB's Community edition, which Debian does not package.
 test-timescaledb: setup $(VENV)/test
@@ -140,7 +137,7 @@ lint: $(VENV)/lint $(NODE_EXAMPLES)/node_modules/ready
 	javac -Xlint:all,-path -Werror -cp /usr/share/java/postgresql.jar -d build/java examples/drivers/*.java
 
 bench: setup $(VENV)/test
-	@tools/need valgrind
+	@tools/need valgrind locales
 	$(VENV)/bin/python -m bench $(BENCH_FLAGS)
 
 package: deb tarball

@@ -27,9 +27,7 @@ class Result:
         return median(self.seconds[contender])
 
     def ratio(self, contender: str) -> float:
-        """Taken round by round, because a virtual machine's speed drifts."""
-        rounds = zip(self.seconds[contender], self.seconds[self.baseline], strict=True)
-        return median(own / baseline for own, baseline in rounds)
+        return self.typical(contender) / self.typical(self.baseline)
 
 
 def connect(dsn: str) -> Connection:

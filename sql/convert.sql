@@ -70,7 +70,8 @@ SELECT before FROM objectid_steps ORDER BY stage \gexec
     -- What version 0.2.0 lacks is skipped, without a notice.
     SET LOCAL client_min_messages = warning;
     DROP OPERATOR IF EXISTS <> (objectid, objectid), <> (objectid, text), <> (text, objectid),
-        === (objectid, objectid), === (objectid, text), === (text, objectid);
+        === (objectid, objectid), === (objectid, text), === (text, objectid),
+        <> ("char", text), <> (text, "char");
     DROP FUNCTION IF EXISTS objectid_try_parse(text), objectid_try_parse(jsonb),
         objectid_is_valid(text), objectid_from_text(text), objectid_from_jsonb(jsonb),
         objectid_array_from_jsonb(jsonb), objectid_to_ejson(objectid), objectid_timestamp(objectid),
@@ -79,6 +80,7 @@ SELECT before FROM objectid_steps ORDER BY stage \gexec
         objectid_internal_eq(objectid, objectid), objectid_internal_ne(objectid, objectid),
         objectid_internal_eq(objectid, text), objectid_internal_ne(objectid, text),
         objectid_internal_eq(text, objectid), objectid_internal_ne(text, objectid),
+        objectid_internal_ne("char", text), objectid_internal_ne(text, "char"),
         objectid_internal_refuse, objectid_internal_at, objectid_internal_integer,
         objectid_internal_real, objectid_internal_millis, objectid_internal_date,
         objectid_internal_binary, objectid_internal_plain;

@@ -253,6 +253,15 @@ IF to_regtype('objectid') IS NULL THEN
                 objectid_internal_eq(%1$s, %2$s), objectid_internal_ne(%1$s, %2$s) TO PUBLIC$$,
             VARIADIC operands);
     END LOOP;
+    -- The catalogs' "char" casts to text and so to objectid, which would make its <> ambiguous.
+    FOREACH operands SLICE 1 IN ARRAY ARRAY[['"char"', 'text'], ['text', '"char"']] LOOP
+        EXECUTE format($$
+            CREATE FUNCTION objectid_internal_ne(%1$s, %2$s) RETURNS boolean
+                IMMUTABLE STRICT PARALLEL SAFE COST 1 RETURN $1::text <> $2::text;
+            CREATE OPERATOR <> (LEFTARG = %1$s, RIGHTARG = %2$s, FUNCTION = objectid_internal_ne);
+            GRANT EXECUTE ON FUNCTION objectid_internal_ne(%1$s, %2$s) TO PUBLIC$$,
+            VARIADIC operands);
+    END LOOP;
 END IF;
 
 FOREACH command IN ARRAY put_back LOOP

@@ -94,3 +94,14 @@ def test_other_types_compare_as_before(portable, empty_database):
         CREATE VIEW compared AS SELECT ARRAY[{", ".join(comparisons)}] FROM texts;
         SELECT pg_get_viewdef('compared')"""
     assert portable.psql(script) == empty_database(portable.server).psql(script)
+
+
+def test_the_catalogs_char_still_compares_with_every_string_type(portable, empty_database):
+    """Schema tools send relkind <> $1 with a varchar."""
+    others = [f"'r'{cast}" for cast in ["", "::text", "::varchar", "::char", "::name", '::"char"']]
+    comparisons = [f"relkind <> {other}" for other in others]
+    comparisons += [f"{other} <> relkind" for other in others]
+    comparisons += ["relkind <> ALL ('{r}'::varchar[])", "relkind NOT IN ('r'::varchar, 'i')"]
+    query = f"""SELECT {", ".join(comparisons)} FROM pg_class
+                WHERE relname IN ('pg_class', 'pg_views') ORDER BY relname"""
+    assert portable.psql(query) == empty_database(portable.server).psql(query)

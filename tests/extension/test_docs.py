@@ -11,12 +11,19 @@ def test_examples(page, server, new_database):
     check_sql_examples(page, server, new_database())
 
 
-def test_links_lead_to_files():
-    pages = [PROJECT / "README.md", *PROJECT.glob("docs/*.md")]
-    targets = [
-        page.parent / target
-        for page in pages
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)$", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("name", ["README.md", "CHANGELOG.md", "docs/*.md"])
+def test_links_lead_to_files_and_headings(name):
+    links = [
+        (page.parent / file if file else page, anchor)
+        for page in PROJECT.glob(name)
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
     ]
-    assert targets
-    assert [target for target in targets if not target.exists()] == []
+    assert links
+    for target, anchor in links:
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{target}#{anchor}"

@@ -12,7 +12,7 @@ from tests.support.manual import blocks
 from tools.installation import PROJECT, output_of, private_installation
 from tools.server import running_server
 
-REGENERATE, RELEASE, ADD_VERSION = (block.text for block in blocks("docs/releasing.md"))
+_, REGENERATE, RELEASE, ADD_VERSION = (block.text for block in blocks("docs/contributing.md"))
 VERSION = tomllib.loads((PROJECT / "Cargo.toml").read_text())["package"]["version"]
 RELEASED = "tests/extension/interface/released"
 
@@ -77,7 +77,7 @@ def released_versions(source):
 
 
 def add_version(source, upgrade):
-    """Follows docs/releasing.md in a copy of the sources."""
+    """Follows docs/contributing.md in a copy of the sources."""
     for directory in ["sql", "src", "tests/extension/interface"]:
         shutil.copytree(PROJECT / directory, source / directory)
     for file in ["objectid.control", "Cargo.toml", "Cargo.lock", "Makefile"]:

@@ -1,10 +1,7 @@
 import psycopg
 import pytest
 
-from tests.support.manual import blocks
 from tools.installation import PROJECT
-
-PAGE = "docs/neighbours.md"
 
 
 @pytest.fixture(params=["extension", "plain"])
@@ -19,9 +16,3 @@ def db(server, new_database, edition):
     with psycopg.connect(server.dsn(new_database()), autocommit=True) as connection:
         connection.execute(script if edition == "plain" else "CREATE EXTENSION objectid")
         yield connection
-
-
-@pytest.fixture
-def recipe():
-    """The examples under a heading."""
-    return lambda heading: [block.text for block in blocks(PAGE) if block.heading == heading]

@@ -6,6 +6,8 @@ import pymongo
 import pytest
 from bson import ObjectId
 
+from tests.support.page import examples
+
 FIRST, SECOND, CUSTOMER = "507f1f77bcf86cd799439011", "ffffffff0000000000000000", "ab" * 12
 ORDERS = [
     {
@@ -20,11 +22,11 @@ OF_ORDERS = "SERVER mongo OPTIONS (database 'shop', collection 'orders')"
 
 
 @pytest.fixture
-def orders(db, recipe):
+def orders(db):
     """A MongoDB collection, which `db` reads by the recipe."""
     with pymongo.MongoClient(os.environ["MONGODB_URI"]) as client:
         client.shop.orders.insert_many(ORDERS)
-        [create] = recipe("mongo_fdw")
+        [create] = examples("mongo_fdw")
         db.execute(create.replace("27017", str(client.address[1])))
         yield client.shop.orders
         client.drop_database("shop")

@@ -1,6 +1,8 @@
 import psycopg
 import pytest
 
+from tests.support.page import examples
+
 # The first and last id of each day, and one in between.
 FILL = """
     INSERT INTO events (id)
@@ -16,9 +18,9 @@ IDS = "SELECT id::text FROM events ORDER BY events.id"
 
 
 @pytest.fixture
-def move_old_ids(db, edition, recipe):
+def move_old_ids(db, edition):
     """Follows the recipe and loads twelve days of ids. Gives the recipe's last statement."""
-    create, move = recipe("pg_partman")
+    create, move = examples("pg_partman")
     if edition == "plain":
         create = create.replace("=> 'objectid_", "=> 'public.objectid_")
     db.execute("SET timezone = 'Asia/Kolkata'")

@@ -3,8 +3,7 @@ from tools.installation import PROJECT
 
 
 def test_every_section_with_examples_has_a_test():
-    suites = ["container", "operations", "package"]
-    files = [file for suite in suites for file in PROJECT.glob(f"tests/{suite}/test_*.py")]
-    tests = "".join(file.read_text() for file in files)
-    headings = {block.heading for block in BLOCKS}
-    assert {heading for heading in headings if f'examples("{heading}")' not in tests} == set()
+    tests = "".join(file.read_text() for file in PROJECT.glob("tests/*/*.py"))
+    untested = {block.heading for block in BLOCKS if f'examples("{block.heading}")' not in tests}
+    # Neither Debian nor conda-forge has Citus. The page says that it was checked by hand.
+    assert untested == {"Citus"}

@@ -3,11 +3,10 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 
-from tests.support.manual import visible_lines
 from tests.support.page import examples, run_sql, table
 from tools.server import running_server
 
-SHARD, COORDINATOR, LOOKUP, LOOKUP_PLAN = examples("Shard with postgres_fdw")
+SHARD, COORDINATOR = examples("Shard with postgres_fdw")
 CONDITIONS = table("Filtered locally")
 SHARD_SETTINGS = {
     "listen_addresses": "127.0.0.1",
@@ -66,8 +65,9 @@ def test_rows_are_spread_over_both_shards(coordinator, shards):
 
 
 def test_key_lookup_asks_one_shard_for_one_row(coordinator):
-    assert visible_lines(run_sql(coordinator, LOOKUP)) == visible_lines(LOOKUP_PLAN)
     for id in coordinator.psql("SELECT id FROM unsharded ORDER BY id LIMIT 10").split():
+        plan = coordinator.psql(f"EXPLAIN SELECT * FROM orders WHERE id = '{id}'")
+        assert plan.count("Foreign Scan") == 1
         assert rows_fetched(coordinator, f"id = '{id}'") == (1, 1)
 
 

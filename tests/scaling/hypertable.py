@@ -1,13 +1,11 @@
-"""The hypertable of docs/scaling.md, against a plain table with the same rows."""
+"""The hypertable of docs/extensions.md, against a plain table with the same rows."""
 
 import pytest
 
 from tests.scaling.comparing import assert_same_rows_for_no_more_work, outcome
-from tests.support.manual import blocks
+from tests.support.page import examples
 
-RECIPE, EXAMPLES, RETENTION, COMPRESSION, POLICIES = (
-    block.text for block in blocks("docs/scaling.md") if block.heading != "Citus"
-)
+RECIPE, EXAMPLES, RETENTION, COMPRESSION, POLICIES = examples("TimescaleDB")
 DAYS = 40
 T = "objectid_timestamp(r.id)"
 DAY = "(current_date - 20)::timestamptz"

@@ -1,12 +1,12 @@
-"""Runs the examples of docs/operations.md and docs/install.md."""
+"""Runs the examples of the pages on installing and running a server."""
 
 import re
 
 from tests.support.manual import blocks
 from tools.installation import PROJECT
 
-PAGE = "docs/operations.md"
-BLOCKS = [*blocks("docs/install.md"), *blocks(PAGE)]
+PAGES = ["docs/install.md", "docs/operations.md", "docs/extensions.md"]
+BLOCKS = [block for page in PAGES for block in blocks(page)]
 
 
 def examples(heading):
@@ -16,7 +16,8 @@ def examples(heading):
 
 def table(first_column):
     """The pairs of code in the two-column table whose first column has this title."""
-    text = (PROJECT / PAGE).read_text().split(f"| {first_column} |")[1].split("\n\n")[0]
+    pages = "\n".join((PROJECT / page).read_text() for page in PAGES)
+    text = pages.split(f"| {first_column} |")[1].split("\n\n")[0]
     rows = re.findall(r"^\| `(.+)` \| `(.+)` \|$", text, re.MULTILINE)
     assert len(rows) == len(text.splitlines()) - 2
     return rows

@@ -50,6 +50,9 @@ STEPS = {
     "interval": [],
     "date": [
         ("({} {sign} 1)", "date"),
+        # An `integer` would overflow with some of the factors.
+        ("({} - date '{origin}')::bigint", "number"),
+        ("(date '{origin}' - {})::bigint", "number"),
         ("({} {sign} interval '{interval}')", "timestamp"),
         ("({})::timestamp", "timestamp"),
         ("date_trunc('{unit}', {})", "timestamptz"),

@@ -75,6 +75,9 @@ FORMS = [
     (f"{T} + interval '30 days' < {{}}", "timestamptz", ["2025-02-01"], 48, [1]),
     (f"{T} - interval '1 month' >= {{}}", "timestamptz", ["2025-11-29"], 3 * 48, [12]),
     (f"{T}::date + 7 = {{}}", "date", ["2025-03-10"], 48, [3]),
+    (f"{{}} - {T}::date < 7", "date", ["2025-12-31"], 7 * 48, [12]),
+    (f"{T}::date - {{}} >= 30", "date", ["2025-11-30"], 2 * 48, [12]),
+    (f"{T}::date - date '2025-03-01' = {{}}", "int", [9], 48, [3]),
     (f"{T} + {{}} < '2025-02-01'", "interval", ["30 days"], 48, [1]),
     (f"date_trunc({{}}, {T}) = '2025-03-10'", "text", ["day"], 48, [3]),
     (f"date_bin('7 days', {T}, '2000-01-03') = {{}}", "timestamptz", ["2025-03-10"], 7 * 48, [3]),
@@ -188,6 +191,13 @@ def test_the_last_hour(shop):
     """)
     for condition in [f"{T} >= now() - interval '1 hour'", f"now() - {T} < interval '1 hour'"]:
         assert_reads_only(shop, f"SELECT * FROM orders WHERE {condition}", 3)
+
+
+def test_the_last_seven_days(shop):
+    shop.execute("""
+        INSERT INTO orders SELECT objectid_generate(current_date - n) FROM generate_series(0, 9) n
+    """)
+    assert_reads_only(shop, f"SELECT * FROM orders WHERE current_date - {T}::date < 7", 7)
 
 
 @pytest.mark.parametrize("table", ["orders", "monthly"])

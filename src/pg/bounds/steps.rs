@@ -81,6 +81,11 @@ pub fn append(steps: &mut PgVec<Step>, function: Oid, arguments: &[Value]) -> Op
         (F_TIMESTAMPTZ_MI | F_TIMESTAMP_MI, [time, Input]) => take(&[Add(-time.time()?), Negate]),
 
         // From a time to a number
+        (F_DATE_MI, [Input, date]) => take(&days_since(date.time()?)),
+        (F_DATE_MI, [date, Input]) => {
+            take(&days_since(date.time()?));
+            take(&[Negate])
+        }
         (F_EXTRACT_TEXT_TIMESTAMPTZ | F_DATE_PART_TEXT_TIMESTAMPTZ, [field, Input]) => {
             match field.field()? {
                 Field::Epoch => take(&[Add(Micros::from(POSTGRES_EPOCH) * SECOND)]),
@@ -155,6 +160,11 @@ fn power_of_ten(exponent: i32) -> Option<Micros> {
 /// To so many digits after the point.
 fn rounded(rounding: Rounding, digits: i32) -> Option<Step> {
     Some(Round(rounding, power_of_ten(digits.saturating_neg())?))
+}
+
+/// `Multiply` is not exact. Without the rounding, `< 7` would also read the seventh day.
+fn days_since(date: Micros) -> [Step; 3] {
+    [Add(-date), Multiply(ONE as f64 / DAY as f64), Round(Nearest, ONE)]
 }
 
 fn multiply(mut take: impl FnMut(&[Step]), factor: f64) {

@@ -47,7 +47,7 @@ STEPS = {
         *ANY_TIME,
     ],
     "timestamp": LOCAL[:3] * 2 + LOCAL[3:] + ANY_TIME,
-    "interval": [],
+    "interval": [("extract(epoch FROM {})", "number"), ("date_part('epoch', {})", "number")],
     "date": [
         ("({} {sign} 1)", "date"),
         # An `integer` would overflow with some of the factors.
@@ -82,8 +82,6 @@ def random_steps(rng):
     """An expression with `{}` for a `timestamptz`, and its type. It overflows for no id."""
     expression, sql_type = "{}", "timestamptz"
     for _ in range(rng.choice([1, 1, 2, 2, 3, 4, 5])):
-        if not STEPS[sql_type]:
-            break
         step, result = rng.choice(STEPS[sql_type])
         # Only one interval may be long, and only one factor above 1.
         is_scaled = any(f"{factor}" in expression for factor in [" * ", " / 0."])

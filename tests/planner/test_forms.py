@@ -121,6 +121,8 @@ FORMS = [
     (f"timestamptz '2026-01-01' - {T} < {{}}", "interval", ["1 day"], 47, [12]),
     (f"{T} - {{}} > interval '1 day'", "timestamptz", ["2025-12-30"], 47, [12]),
     (f"{{}} - {T}::timestamp >= interval '1 month'", "timestamp", ["2025-01-31 01:00"], 3, [1]),
+    (f"extract(epoch FROM {{}} - {T}) < 3600", "timestamptz", ["2026-01-01"], 1, [12]),
+    (f"date_part('epoch', {T} - {{}}) / 3600 >= 24", "timestamptz", ["2025-12-30"], 48, [12]),
 ]
 if MAJOR >= 16:
     FORMS += [
@@ -189,7 +191,11 @@ def test_the_last_hour(shop):
         INSERT INTO orders SELECT objectid_generate(now() - n * interval '25 minutes')
         FROM generate_series(0, 9) n
     """)
-    for condition in [f"{T} >= now() - interval '1 hour'", f"now() - {T} < interval '1 hour'"]:
+    for condition in [
+        f"{T} >= now() - interval '1 hour'",
+        f"now() - {T} < interval '1 hour'",
+        f"extract(epoch FROM now() - {T}) < 3600",
+    ]:
         assert_reads_only(shop, f"SELECT * FROM orders WHERE {condition}", 3)
 
 
@@ -299,6 +305,7 @@ def test_parallel_workers_compute_the_same_bounds(shop):
         (f"({T} > '2107-01-01') IS FALSE", ORDERS),
         (f"{T} < timestamptz '2025-01-02' + 0 * customer * interval '1 day'", 48),
         (f"extract(month FROM {T}) = 2", 28 * 48),
+        (f"extract(year FROM {T} - timestamptz '2020-01-01') = 0", ORDERS),
     ],
 )
 def test_other_conditions_get_no_bounds(shop, condition, rows):

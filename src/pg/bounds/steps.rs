@@ -99,6 +99,10 @@ pub fn append(steps: &mut PgVec<Step>, function: Oid, arguments: &[Value]) -> Op
             Field::Epoch => take(&[Add(Micros::from(POSTGRES_EPOCH) * SECOND)]),
             Field::Year => take(&[Year]),
         },
+        // Only a difference of times gives an interval here, and that has no months.
+        (F_EXTRACT_TEXT_INTERVAL | F_DATE_PART_TEXT_INTERVAL, [field, Input]) => {
+            matches!(field.field()?, Field::Epoch).then_some(())?
+        }
 
         // Numbers
         (

@@ -75,6 +75,9 @@ FORMS = [
     (f"{T} + interval '30 days' < {{}}", "timestamptz", ["2025-02-01"], 48, [1]),
     (f"{T} - interval '1 month' >= {{}}", "timestamptz", ["2025-11-29"], 3 * 48, [12]),
     (f"{T}::date + 7 = {{}}", "date", ["2025-03-10"], 48, [3]),
+    (f"{{}} - {T}::date < 7", "date", ["2025-12-31"], 7 * 48, [12]),
+    (f"{T}::date - {{}} >= 30", "date", ["2025-11-30"], 2 * 48, [12]),
+    (f"{T}::date - date '2025-03-01' = {{}}", "int", [9], 48, [3]),
     (f"{T} + {{}} < '2025-02-01'", "interval", ["30 days"], 48, [1]),
     (f"date_trunc({{}}, {T}) = '2025-03-10'", "text", ["day"], 48, [3]),
     (f"date_bin('7 days', {T}, '2000-01-03') = {{}}", "timestamptz", ["2025-03-10"], 7 * 48, [3]),
@@ -118,6 +121,8 @@ FORMS = [
     (f"timestamptz '2026-01-01' - {T} < {{}}", "interval", ["1 day"], 47, [12]),
     (f"{T} - {{}} > interval '1 day'", "timestamptz", ["2025-12-30"], 47, [12]),
     (f"{{}} - {T}::timestamp >= interval '1 month'", "timestamp", ["2025-01-31 01:00"], 3, [1]),
+    (f"extract(epoch FROM {{}} - {T}) < 3600", "timestamptz", ["2026-01-01"], 1, [12]),
+    (f"date_part('epoch', {T} - {{}}) / 3600 >= 24", "timestamptz", ["2025-12-30"], 48, [12]),
 ]
 if MAJOR >= 16:
     FORMS += [
@@ -186,8 +191,19 @@ def test_the_last_hour(shop):
         INSERT INTO orders SELECT objectid_generate(now() - n * interval '25 minutes')
         FROM generate_series(0, 9) n
     """)
-    for condition in [f"{T} >= now() - interval '1 hour'", f"now() - {T} < interval '1 hour'"]:
+    for condition in [
+        f"{T} >= now() - interval '1 hour'",
+        f"now() - {T} < interval '1 hour'",
+        f"extract(epoch FROM now() - {T}) < 3600",
+    ]:
         assert_reads_only(shop, f"SELECT * FROM orders WHERE {condition}", 3)
+
+
+def test_the_last_seven_days(shop):
+    shop.execute("""
+        INSERT INTO orders SELECT objectid_generate(current_date - n) FROM generate_series(0, 9) n
+    """)
+    assert_reads_only(shop, f"SELECT * FROM orders WHERE current_date - {T}::date < 7", 7)
 
 
 @pytest.mark.parametrize("table", ["orders", "monthly"])
@@ -289,6 +305,7 @@ def test_parallel_workers_compute_the_same_bounds(shop):
         (f"({T} > '2107-01-01') IS FALSE", ORDERS),
         (f"{T} < timestamptz '2025-01-02' + 0 * customer * interval '1 day'", 48),
         (f"extract(month FROM {T}) = 2", 28 * 48),
+        (f"extract(year FROM {T} - timestamptz '2020-01-01') = 0", ORDERS),
     ],
 )
 def test_other_conditions_get_no_bounds(shop, condition, rows):

@@ -13,7 +13,8 @@ from tools.server import running_server
 
 T = "objectid_timestamp(id)"
 DOCUMENTS = {
-    "numbers": """(SELECT jsonb_agg('{"$numberLong": "12"}'::jsonb) FROM generate_series(1, 50000))""",
+    "numbers": """(SELECT jsonb_agg('{"$numberLong": "12"}'::jsonb)
+                   FROM generate_series(1, 50000))""",
     "ids": "(SELECT jsonb_agg(objectid_generate()) FROM generate_series(1, 50000))",
     "binary": "jsonb_build_object('$binary', repeat('AAAA', 500000), '$type', '00')",
     "date": "jsonb_build_object('$date', repeat('2', 2000000))",

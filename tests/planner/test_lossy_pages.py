@@ -36,7 +36,7 @@ def assert_finds_the_rows_by_brin(db, condition):
         f"date_trunc('quarter', {T}) = '2025-04-01'",
         f"{T}::date IN ('2025-03-10', '2025-08-10')",
         f"{T}::date = '2025-03-10' OR customer = 7",
-        f"{T} IN ({TIME}, {TIME} + interval '9 days') AND id <> (SELECT objectid_min('2025-01-01'))",
+        f"{T} IN ({TIME}, {TIME} + '9 days') AND id <> (SELECT objectid_min('2025-01-01'))",
         f"{T}::date IN ('2025-03-10', '2025-08-10') AND id IS NOT NULL",
         f"id::text = {TEXT}",
     ],

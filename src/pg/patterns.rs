@@ -1,11 +1,17 @@
 //! `LIKE` and `ILIKE` on an id, which mean what they do on `id::text`.
 
-use super::fmgr::{Call, varlena};
+use super::fmgr::{Arg, Call, varlena};
 use crate::id::{ObjectId, text};
 use pgrx::pg_sys::Datum;
 
 /// A `text`, possibly still toasted.
-type Pattern = Datum;
+struct Pattern(Datum);
+
+impl Arg for Pattern {
+    unsafe fn from_datum(datum: Datum) -> Self {
+        Self(datum)
+    }
+}
 
 sql_functions! {
     fn objectid_like(id: &ObjectId, pattern: Pattern, call: Call) -> bool {
@@ -28,11 +34,11 @@ sql_functions! {
 fn textlike(id: &ObjectId, pattern: Pattern, call: Call) -> bool {
     let digits = varlena(&text::to_hex(id));
     // SAFETY: it takes two texts, and the collation that the parser chose for this call.
-    unsafe { call!(textlike(digits, pattern) collate (*call.info()).fncollation) }.value() != 0
+    unsafe { call!(textlike(digits, pattern.0) collate (*call.info()).fncollation) }.value() != 0
 }
 
 fn texticlike(id: &ObjectId, pattern: Pattern, call: Call) -> bool {
     let digits = varlena(&text::to_hex(id));
     // SAFETY: it takes two texts, and the collation that the parser chose for this call.
-    unsafe { call!(texticlike(digits, pattern) collate (*call.info()).fncollation) }.value() != 0
+    unsafe { call!(texticlike(digits, pattern.0) collate (*call.info()).fncollation) }.value() != 0
 }

@@ -29,7 +29,9 @@ TYPES = {
     "&[u8]": STRING,
     "Varlena": {"bytea"},
 }
-STRUCTS = re.compile(r"&mut .*|&bool|&GISTENTRY|Entries|PlannerInfo|List<Expr>|SupportRequest")
+STRUCTS = re.compile(
+    r"&mut .*|&bool|&GISTENTRY|&Entry|Entries|PlannerInfo|List<Expr>|SupportRequest"
+)
 # What an index method passes as `internal` in these is an id or a key.
 BEHIND_INTERNAL = {
     "objectid_brin_distance": [0, 1],

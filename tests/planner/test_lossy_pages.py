@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.plans import count, reading
+from tests.support.plans import count, plan, reading
 
 T = "objectid_timestamp(id)"
 TIME = "(SELECT timestamptz '2025-03-10')"
@@ -77,4 +77,5 @@ def test_a_bound_and_another_condition_prove_a_list_together(shop):
         SET enable_seqscan = off
     """)
     condition = f"({T} >= '2025-01-20 00:12' AND id < {within}) OR {neither} OR n = -1"
+    assert "(id >= " in str(plan(shop, f"SELECT id FROM log WHERE {condition}"))
     assert_finds_the_rows_by_brin(shop, condition)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.orders import ON_MARCH_10
-from tests.support.plans import assert_reads_only
+from tests.support.plans import assert_reads_only, count
 
 T = "objectid_timestamp(id)"
 A_DAY = 480
@@ -42,6 +42,13 @@ def test_where_it_is_partial(busy):
     busy.execute("CREATE INDEX of_one ON orders (note, id) WHERE customer = 7")
     query = f"SELECT id FROM orders WHERE customer = 7 AND {T} < '2025-01-04'"
     assert assert_reads_only(busy, query, 3).indexes == {"of_one"}
+
+
+def test_where_it_is_partial_and_serves_one_arm_of_an_or(busy):
+    busy.execute("CREATE INDEX of_one ON orders (note, id) WHERE customer = 7")
+    query = f"SELECT id FROM orders WHERE {ON_MARCH_10} OR customer = 7"
+    found = assert_reads_only(busy, query, count(busy, query))
+    assert found.indexes == {"orders_pkey", "of_one"}
 
 
 @pytest.mark.parametrize("other", ["USING hash (id)", "(id) WHERE customer = 7"])

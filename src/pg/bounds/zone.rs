@@ -9,17 +9,20 @@ use pgrx::pg_sys;
 
 #[derive(Clone, Copy)]
 pub enum ServerZone {
-    /// The server keeps a zone's rules at one address for as long as the process lives.
-    Rules(*mut pg_sys::pg_tz),
+    Rules(Rules),
     Fixed(Micros),
     /// An abbreviation whose meaning has changed, or a zone that counts leap seconds.
     Irregular,
 }
 
+/// The server keeps a zone's rules at one address for as long as the process lives.
+#[derive(Clone, Copy)]
+pub struct Rules(*mut pg_sys::pg_tz);
+
 impl ServerZone {
     pub fn of_session() -> Self {
         // SAFETY: settings change only on this thread.
-        Self::Rules(unsafe { pg_sys::session_timezone })
+        Self::Rules(Rules(unsafe { pg_sys::session_timezone }))
     }
 
     /// As `AT TIME ZONE` reads the name: first as an abbreviation. `None` if it names no zone.
@@ -39,7 +42,7 @@ impl ServerZone {
                     let rules =
                         Some(pg!(pg_tzset(terminated.as_ptr().cast()))).filter(|z| !z.is_null())?;
                     Some(if pg!(pg_tz_acceptable(rules)) {
-                        Self::Rules(rules)
+                        Self::Rules(Rules(rules))
                     } else {
                         Self::Irregular
                     })
@@ -58,7 +61,7 @@ fn unix_seconds(instant: Micros) -> Option<i64> {
 impl Zone for ServerZone {
     fn offset(&self, instant: Micros) -> Option<Micros> {
         match *self {
-            Self::Rules(rules) => {
+            Self::Rules(Rules(rules)) => {
                 // SAFETY: the result is null or a static struct.
                 let local = unsafe { pg!(pg_localtime(&unix_seconds(instant)?, rules)).as_ref() }?;
                 Some(Micros::from(local.tm_gmtoff) * SECOND)
@@ -69,7 +72,9 @@ impl Zone for ServerZone {
     }
 
     fn next_change(&self, instant: Micros) -> Option<Micros> {
-        let (Self::Rules(rules), Some(time)) = (*self, unix_seconds(instant)) else { return None };
+        let (Self::Rules(Rules(rules)), Some(time)) = (*self, unix_seconds(instant)) else {
+            return None;
+        };
         let mut change = 0;
         // SAFETY: the five results are writable.
         let found = unsafe {

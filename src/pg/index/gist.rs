@@ -12,7 +12,7 @@ use pgrx::pg_sys::{
 
 sql_functions! {
     fn objectid_gist_consistent(
-        entry: &GISTENTRY,
+        entry: &Entry,
         query: ObjectId,
         strategy: u16,
         _subtype: Datum,
@@ -44,12 +44,12 @@ sql_functions! {
         palloc(GISTENTRY { key: varlena(&id.0), leafkey: false, ..*entry }).into()
     }
 
-    fn objectid_gist_fetch(entry: &GISTENTRY) -> Datum {
+    fn objectid_gist_fetch(entry: &Entry) -> Datum {
         let id = palloc(key(entry).lower);
-        palloc(GISTENTRY { key: id.into(), leafkey: false, ..*entry }).into()
+        palloc(GISTENTRY { key: id.into(), leafkey: false, ..entry.0 }).into()
     }
 
-    fn objectid_gist_penalty(existing: &GISTENTRY, added: &GISTENTRY, penalty: &mut MaybeUninit<f32>) -> Datum {
+    fn objectid_gist_penalty(existing: &Entry, added: &Entry, penalty: &mut MaybeUninit<f32>) -> Datum {
         let growth = key(existing).hull(key(added)).width() - key(existing).width();
         core::ptr::from_mut(penalty.write(growth as f32)).into()
     }
@@ -74,8 +74,19 @@ sql_functions! {
     }
 }
 
+/// An entry whose key this class made.
+#[repr(transparent)]
+struct Entry(GISTENTRY);
+
+impl Arg for &Entry {
+    unsafe fn from_datum(datum: Datum) -> Self {
+        // SAFETY: the caller promises such an entry.
+        unsafe { &*datum.cast_mut_ptr() }
+    }
+}
+
 /// A `GistEntryVector` argument.
-struct Entries<'a>(&'a [GISTENTRY]);
+struct Entries<'a>(&'a [Entry]);
 
 impl Arg for Entries<'_> {
     unsafe fn from_datum(datum: Datum) -> Self {
@@ -90,9 +101,9 @@ impl Arg for Entries<'_> {
     }
 }
 
-fn key(entry: &GISTENTRY) -> IdRange {
-    // SAFETY: GiST passes keys that this class made, which are too short to be compressed.
-    decode(unsafe { pgrx::varlena_to_byte_slice(entry.key.cast_mut_ptr()) })
+fn key(entry: &Entry) -> IdRange {
+    // SAFETY: our keys are too short to be compressed.
+    decode(unsafe { pgrx::varlena_to_byte_slice(entry.0.key.cast_mut_ptr()) })
 }
 
 fn decode(key: &[u8]) -> IdRange {

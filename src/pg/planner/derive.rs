@@ -72,13 +72,12 @@ impl<'p> Deriver<'p> {
     /// part of one, beyond that an id is not NULL.
     pub fn may_prove_another(&self, bounds: List<Expr<'p>>) -> bool {
         let is_id = |expr| clauses::id_column(self.rel, expr).is_some();
-        // `NOT IN` is proved item by item, and a bound need prove only one.
-        let is_not_in =
-            |other: &Expr<'p>| matches!(other.shape(), Shape::All { left, .. } if is_id(left));
+        // `ALL` is proved item by item, and a bound need prove only one.
+        let is_all = |other: &Expr<'p>| matches!(other.shape(), Shape::All { .. });
         let is_not_null = |other: &Expr<'p>| matches!(other.shape(), Shape::NullTest { arg, is_null: false } if is_id(arg));
         let others: List<_> =
             self.others.iter().copied().filter(|other| !is_not_null(other)).collect();
-        self.others.iter().any(is_not_in)
+        self.others.iter().any(is_all)
             || (!others.is_empty() && List::of(&[Expr::or(others)]).is_implied_by(bounds))
     }
 

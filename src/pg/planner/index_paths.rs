@@ -61,8 +61,8 @@ fn add_scans<'p>(
     let rel = scan.rel();
     let equalities = scan.implied_equalities(&|side| clauses::subject(rel, side).is_some());
     let is_joined = substitutes.add_for(rel.joininfo().iter().chain(equalities.iter().copied()));
-    let indexes: PgVec<_> =
-        rel.indexes().filter(|&index| index.is_usable() && !is_outdone(rel, index)).collect();
+    // A partial index that the whole query cannot use may still serve one arm of an OR.
+    let indexes: PgVec<_> = rel.indexes().filter(|&index| !is_outdone(rel, index)).collect();
     let allowed =
         if substitutes.has_non_constant() { Allowed::on(scan) } else { Allowed::Anywhere };
     if is_restricted || is_joined || !proved.is_empty() {

@@ -505,10 +505,13 @@ BEGIN
         'SELECT ARRAY(SELECT DISTINCT jsonb_object_keys(%s)
                       FROM (SELECT doc FROM %s LIMIT 100) AS s WHERE %s LIMIT 100)',
         at, source, is_document) INTO usual;
-    -- A scalar has no "-", and "||" makes it an array.
+    -- A scalar has no "-", and "||" makes it an array. UNION would size its hash table for a
+    -- hundred new keys in every document.
     RETURN QUERY EXECUTE format(
-        $sql$SELECT unnest($1) UNION SELECT jsonb_object_keys(%1$s - $1) FROM %2$s
-             WHERE CASE WHEN (%1$s || '{}') - $1 <> '{}' THEN %3$s END$sql$,
+        $sql$SELECT unnest($1) UNION ALL
+             SELECT DISTINCT key FROM (
+                 SELECT jsonb_object_keys(%1$s - $1) AS key FROM %2$s
+                 WHERE CASE WHEN (%1$s || '{}') - $1 <> '{}' THEN %3$s END) AS s$sql$,
         at, source, is_document) USING usual;
 END $$;
 

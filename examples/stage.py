@@ -13,6 +13,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any, TextIO
 
 Document = dict[str, Any]
@@ -34,6 +35,7 @@ NOT_UTF_8 = (
     " iconv -f UTF-16 -t UTF-8. Excel's CSV needs -f WINDOWS-1252."
 )
 CHUNK = 1 << 20
+DECIMAL_DIGITS = 34
 # MongoDB's largest document, 16 MB, can be many times as long in JSON.
 LONGEST_DOCUMENT = 256 << 20
 
@@ -98,7 +100,14 @@ def cause(error: json.JSONDecodeError) -> str:
 
 
 def number(cell: str) -> Any:
-    return integer(cell) if cell.lstrip("-").isdigit() and cell != "-0" else double(cell)
+    """mongoexport writes a double with its fewest digits and an e, and a decimal with an E."""
+    if cell.lstrip("-").isdigit() and cell != "-0":
+        return integer(cell)
+    if "E" not in cell and Decimal(repr(float(cell))) == Decimal(cell):
+        return double(cell)
+    if len(Decimal(cell).as_tuple().digits) > DECIMAL_DIGITS:
+        raise ValueError("no BSON number has so many digits")
+    return {"$numberDecimal": cell}
 
 
 def reference_or_json(cell: str) -> Any:
@@ -106,12 +115,12 @@ def reference_or_json(cell: str) -> Any:
 
 
 # CSV has no types. A column is read in one of these ways only if all its cells can be, as
-# mongoexport or Compass writes them. Any other stays strings.
+# mongoexport, Compass or Excel writes them. Any other stays strings.
 CELLS: dict[str, Callable[[str], Any]] = {
     r"ObjectId\([0-9a-f]{24}\)|[0-9a-f]{24}|\[.*\]|\{.*\}": reference_or_json,
-    r"-?(0|[1-9][0-9]{0,18})(\.[0-9]+)?(e[+-][0-9]{2,3})?": number,
+    r"-?(0|[1-9][0-9]{0,18})(\.[0-9]+)?([eE][+-][0-9]{1,3})?": number,
     r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{8}\.[0-9]{3}Z": lambda cell: {"$date": cell},
-    r"true|false": lambda cell: cell == "true",
+    r"true|false|TRUE|FALSE": lambda cell: cell.lower() == "true",
 }
 
 
@@ -119,6 +128,19 @@ def can_read(pattern: str, cell: str) -> bool:
     with suppress(ValueError):
         return bool(re.fullmatch(pattern, cell)) and CELLS[pattern](cell) is not None
     return False
+
+
+def csv_keys(header: list[str]) -> list[str]:
+    if len(header) == 1 and re.search(r"[;\t|]", header[0]):
+        raise ValueError("the fields must be separated by commas")
+    for place, name in enumerate(header, 1):
+        if not name.strip():
+            raise ValueError(f"field {place} has no name. The first line must name every field")
+        # Kept, the space would hide "_id ", and every row would get a new id.
+        if name != name.strip():
+            raise ValueError(f'remove the spaces around "{name}", and any that pad the cells')
+    # The column loc__lat takes the field loc.lat.
+    return [name.replace(".", "__") for name in header]
 
 
 def csv_rows(file: TextIO) -> Iterator[Document]:
@@ -130,12 +152,9 @@ def csv_rows(file: TextIO) -> Iterator[Document]:
             if not "".join(row).strip():
                 continue
             if not header:
-                if len(row) == 1 and re.search(r"[;\t|]", row[0]):
-                    raise ValueError("the fields must be separated by commas")
-                # The column loc__lat takes the field loc.lat.
-                header = [name.replace(".", "__") for name in row]
+                header = csv_keys(row)
             elif len(row) != len(header):
-                raise ValueError(f"{len(row)} fields, but the header has {len(header)}")
+                raise ValueError(f"{len(row)} fields, but the first line names {len(header)}")
             else:
                 yield without_repeats([(key, row[n]) for n, key in enumerate(header)])
     except UnicodeError:

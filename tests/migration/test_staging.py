@@ -57,7 +57,10 @@ def test_every_way_to_save_json_gives_the_same_documents(tmp_path, monkeypatch, 
         ("f.json", '{"_id": 7, "a": "\\u0000"}', 'document 1 has a NUL.*"_id": 7'),
         ("f.json", '[\n{ _id: ObjectId("1") }]', "line 2: this is the shell's format"),
         ("f.csv", "_id;name\n1;a\n", "line 1: the fields must be separated by commas"),
-        ("f.csv", "Customers\n_id,name\n", "line 2: 2 fields, but the header has 1"),
+        ("f.csv", "Customers\n_id,name\n", "line 2: 2 fields, but the first line names 1"),
+        ("f.csv", "Customers,\n_id,name\n", "line 1: field 2 has no name"),
+        ("f.csv", "_id ,name\n1,a\n", 'line 1: remove the spaces around "_id "'),
+        ("f.csv", "_id, name\n1, a\n", 'line 1: remove the spaces around " name"'),
         ("f.csv", '_id,name\n1,"a\n', "line 2: unexpected end of data"),
         ("f.csv", "a,a\n1,2\n", 'the key "a" occurs twice'),
     ],
@@ -71,6 +74,22 @@ def test_long_with_a_point_stays_exact(tmp_path):
     exact = [{"n": {"$numberDecimal": "9007199254740993.0"}}]
     assert read(tmp_path / "f.json", b'{"n": 9007199254740993.0}') == exact
     assert read(tmp_path / "f.csv", b"n\n  \n9007199254740993.0") == exact
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("0.1", {"$numberDouble": "0.1"}),
+        ("1e+21", {"$numberDouble": "1e+21"}),
+        ("1.2345E+03", {"$numberDecimal": "1.2345E+03"}),
+        ("0.1234567890123456789", {"$numberDecimal": "0.1234567890123456789"}),
+        ("1e+400", {"$numberDecimal": "1e+400"}),
+        ("0." + "1" * 35, "0." + "1" * 35),
+        ("TRUE", True),
+    ],
+)
+def test_csv_cell_is_never_rounded(tmp_path, cell, value):
+    assert read(tmp_path / "f.csv", f"n\n{cell}".encode()) == [{"n": value}]
 
 
 def test_csv_column_has_a_type_only_if_all_its_cells_do(tmp_path):

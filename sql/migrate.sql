@@ -816,8 +816,9 @@ RETURN left(state, 2) NOT IN ('08', '25', '40', '53', '55', '57', '58', 'XX') AN
 -- These functions add to the temporary table objectid_migrate_found, which `diagnose` makes.
 
 -- The documents on which the temporary function fails. Halving a batch that fails takes a few
--- subtransactions for each bad document, and none of its own for a good one.
-CREATE OR REPLACE FUNCTION objectid_migrate.bisect(docs jsonb[])
+-- subtransactions for each bad document, and none of its own for a good one. A batch of up to
+-- `smallest` is returned whole.
+CREATE OR REPLACE FUNCTION objectid_migrate.bisect(docs jsonb[], smallest integer)
 RETURNS TABLE (doc jsonb, message text, constraint_name text) LANGUAGE plpgsql AS $$
 DECLARE
     half integer := cardinality(docs) / 2;
@@ -826,22 +827,24 @@ BEGIN
 EXCEPTION WHEN OTHERS THEN
     IF NOT objectid_migrate.is_about_data(SQLSTATE) THEN
         RAISE;
-    ELSIF half > 0 THEN
-        RETURN QUERY SELECT * FROM objectid_migrate.bisect(docs[:half]);
-        RETURN QUERY SELECT * FROM objectid_migrate.bisect(docs[half + 1:]);
+    ELSIF cardinality(docs) > smallest THEN
+        RETURN QUERY SELECT * FROM objectid_migrate.bisect(docs[:half], smallest);
+        RETURN QUERY SELECT * FROM objectid_migrate.bisect(docs[half + 1:], smallest);
     ELSE
         GET STACKED DIAGNOSTICS constraint_name = CONSTRAINT_NAME;
-        doc := docs[1];
         -- Without the value or the path at its end, the message is one for all such documents.
         message := regexp_replace(SQLERRM, ': ".*"$| at [$].*', '');
-        RETURN NEXT;
+        FOREACH doc IN ARRAY docs LOOP
+            RETURN NEXT;
+        END LOOP;
     END IF;
 END $$;
 
 -- Runs a PL/pgSQL statement over `unnest($1) AS doc` on all the documents, a batch at a time, and
 -- returns those on which it fails. It is planned once, to find rows by their keys while the table
 -- grows.
-CREATE OR REPLACE FUNCTION objectid_migrate.failures(documents text, statement text)
+CREATE OR REPLACE FUNCTION objectid_migrate.failures(
+    documents text, statement text, smallest integer = 1)
 RETURNS TABLE (doc jsonb, message text, constraint_name text) LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
@@ -852,7 +855,7 @@ BEGIN
     EXECUTE format(
         'CREATE OR REPLACE FUNCTION pg_temp.objectid_migrate_attempt(jsonb[]) RETURNS void
          LANGUAGE plpgsql SET enable_seqscan = off SET enable_hashjoin = off
-         SET enable_mergejoin = off AS %L', format(
+         SET enable_mergejoin = off SET enable_nestloop = on AS %L', format(
             E'#variable_conflict use_column\nDECLARE r record; BEGIN %s; END', statement));
     FOR next IN EXECUTE format(
         $sql$SELECT doc || '{}' FROM %s WHERE jsonb_typeof(doc) = 'object'$sql$, documents)
@@ -860,13 +863,13 @@ BEGIN
         batch := batch || next;
         bytes := bytes + pg_column_size(next);
         IF bytes > 200000 THEN
-            RETURN QUERY SELECT * FROM objectid_migrate.bisect(batch);
+            RETURN QUERY SELECT * FROM objectid_migrate.bisect(batch, smallest);
             batch := '{}';
             bytes := 0;
         END IF;
     END LOOP;
     IF bytes > 0 THEN
-        RETURN QUERY SELECT * FROM objectid_migrate.bisect(batch);
+        RETURN QUERY SELECT * FROM objectid_migrate.bisect(batch, smallest);
     END IF;
 END $$;
 
@@ -941,8 +944,10 @@ BEGIN
         "objectid_migrate.document" jsonb, "objectid_migrate.misfits" text[], %s)', definitions);
     CREATE TEMP TABLE objectid_migrate_unread (doc jsonb, document jsonb);
 
+    -- This statement is slow to start, so the last halvings are left to those of single columns.
     INSERT INTO pg_temp.objectid_migrate_unread
-    SELECT doc, objectid_migrate.identity(doc) FROM objectid_migrate.failures(source::text, insert);
+    SELECT doc, objectid_migrate.identity(doc)
+    FROM objectid_migrate.failures(source::text, insert, smallest => 32);
 
     -- Some values raised an error. Find their columns, blank them, and read those documents again.
     -- Each brings its identity, as that may be what was blanked.
@@ -1074,10 +1079,12 @@ RETURNS void LANGUAGE plpgsql AS $$ BEGIN
                       WHERE conrelid = target AND confrelid = target AND conname = constraint_name);
 END $$;
 
--- Every problem of a load that has failed.
+-- Every problem of a load that has failed. The planner may expect one row from a view or a broken
+-- constraint, and a nested loop over the problems found so far would then take quadratic time.
 CREATE FUNCTION objectid_migrate.diagnose(
     target regclass, source regclass, fields objectid_migrate.field[], ignore text[])
-RETURNS TABLE (key text, problem text, documents bigint, such_as text) LANGUAGE plpgsql AS $$
+RETURNS TABLE (key text, problem text, documents bigint, such_as text) LANGUAGE plpgsql
+SET enable_nestloop = off AS $$
 DECLARE
     columns objectid_migrate.target_column[] :=
         objectid_migrate.target_columns(target, fields, ignore);

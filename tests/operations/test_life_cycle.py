@@ -117,7 +117,7 @@ def test_prepared_objects_capture_no_name(server, database):
     [
         "CREATE DOMAIN objectid AS text",
         f"CREATE FUNCTION objectid_generate() {TRAP_BODY}",
-        f"CREATE FUNCTION objectid_recheck(boolean) {TRAP_BODY}",
+        f"CREATE FUNCTION objectid_is_valid(text) {TRAP_BODY}",
     ],
 )
 @pytest.mark.parametrize("create", [CREATE, CREATE_IN_PUBLIC], ids=["plain", "public"])

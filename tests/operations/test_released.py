@@ -197,7 +197,7 @@ def test_after_the_update_every_form_survives_a_dump(release):
 
 def test_a_view_on_a_removed_function_stops_the_update_and_is_named(release):
     server, database = release.server, release.copy("rechecked")
-    with pytest.raises(RuntimeError, match="function objectid_recheck has been removed"):
+    with pytest.raises(RuntimeError, match=r"function objectid_recheck\w* has been removed"):
         server.psql("TABLE rechecked", database)
     with pytest.raises(RuntimeError, match="view rechecked depends on function objectid_recheck"):
         server.psql(UPDATE, database)

@@ -177,8 +177,8 @@ test-in-chroot: setup $(VENV)/test
 
 # Only Debian unstable has pg_partman 5 and mongo_fdw. MongoDB runs outside its chroot.
 .PHONY: test-neighbours test-neighbours-in-chroot
-test-neighbours:
-	python3 -m tests.neighbours.with_mongodb tools/unstable make test-neighbours-in-chroot \
+test-neighbours: $(VENV)/test
+	$(VENV)/bin/python -m tests.neighbours.with_mongodb tools/unstable make test-neighbours-in-chroot \
 		PG_CONFIG=$(call DEBIAN_PG_CONFIG,18) PYTEST_FLAGS='$(PYTEST_FLAGS)'
 
 test-neighbours-in-chroot: setup $(VENV)/test

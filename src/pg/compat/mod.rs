@@ -230,6 +230,20 @@ pub unsafe fn expression_tree_walker(
     }
 }
 
+/// `GetMemoryChunkContext`, which is inline in 15.
+///
+/// # Safety
+/// `chunk` came from `palloc`.
+pub unsafe fn memory_chunk_context(chunk: *mut c_void) -> pg_sys::MemoryContext {
+    // SAFETY: as the caller promises.
+    unsafe {
+        #[cfg(feature = "pg15")]
+        return pg_sys::GetMemoryChunkContext(chunk);
+        #[cfg(not(feature = "pg15"))]
+        return pg!(GetMemoryChunkContext(chunk));
+    }
+}
+
 #[cfg(not(feature = "pg19"))]
 pub type TableHook = pg_sys::get_relation_info_hook_type;
 #[cfg(feature = "pg19")]

@@ -11,6 +11,7 @@ use super::node::{Cast, Handle};
 use super::pg_statistic::Statistics;
 use super::rel::Rel;
 use crate::id::ObjectId;
+use crate::pg::compat;
 use crate::pg::memory::{PgVec, palloc};
 use core::mem::{ManuallyDrop, offset_of};
 use core::ptr::null_mut;
@@ -152,7 +153,7 @@ impl<'p> Rel<'p> {
                 position.and_then(|position| known.get(2 * position + 1)).unwrap_or_else(|| {
                     let value = root.estimate_expression_value(arg);
                     let lasts =
-                        pg_sys::GetMemoryChunkContext(entry.cast()) == pg_sys::CurrentMemoryContext;
+                        compat::memory_chunk_context(entry.cast()) == pg_sys::CurrentMemoryContext;
                     if lasts && known.len() < 2 * MAX_ESTIMATES {
                         (*entry).estimates =
                             known.iter().chain([arg, value]).collect::<List<_>>().0;
@@ -198,7 +199,7 @@ impl<'p> Rel<'p> {
                             .as_ref()
                             .is_none_or(|s| s.common.is_empty() && s.histogram.is_empty())
                 );
-                let context = pg_sys::GetMemoryChunkContext(entry.cast());
+                let context = compat::memory_chunk_context(entry.cast());
                 *known =
                     Some(made.map_or((null_mut(), false), |made| (made.row(context), made.acl_ok)));
             }

@@ -49,6 +49,19 @@ impl<T> PgVec<T> {
         self.len += 1;
     }
 
+    #[inline]
+    pub fn extend_from_slice(&mut self, items: &[T])
+    where
+        T: Copy,
+    {
+        self.reserve(items.len());
+        // SAFETY: there is room for them, and they are borrowed from elsewhere.
+        unsafe {
+            self.items.add(self.len).as_ptr().copy_from_nonoverlapping(items.as_ptr(), items.len());
+        }
+        self.len += items.len();
+    }
+
     /// Keeps one of each run of items. `is_same` is given that one, and the next.
     pub fn dedup_by(&mut self, mut is_same: impl FnMut(&mut T, &T) -> bool)
     where
@@ -163,7 +176,7 @@ pub type Text = PgVec<u8>;
 
 impl fmt::Write for Text {
     fn write_str(&mut self, piece: &str) -> fmt::Result {
-        self.extend(piece.bytes());
+        self.extend_from_slice(piece.as_bytes());
         Ok(())
     }
 }
@@ -179,5 +192,7 @@ macro_rules! text {
 
 /// Joins pieces that may be in the server's encoding.
 pub fn joined(pieces: &[&[u8]]) -> Text {
-    pieces.iter().copied().flatten().copied().collect()
+    let mut text = Text::with_capacity(pieces.iter().map(|piece| piece.len()).sum());
+    pieces.iter().for_each(|piece| text.extend_from_slice(piece));
+    text
 }

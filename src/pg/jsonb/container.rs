@@ -9,20 +9,10 @@ use super::value::{Json, Jsonb, Number};
 use crate::id::ejson::Member;
 use crate::pg::server::check_for_interrupts;
 use core::marker::PhantomData;
-use core::mem::offset_of;
 use pgrx::pg_sys::{self, JEntry, JsonbContainer};
 
 #[derive(Clone, Copy)]
 pub struct Container<'a>(*const JsonbContainer, PhantomData<&'a Jsonb>);
-
-/// All of a container that comes before its values: the header, the entries and an object's keys.
-pub struct Head<'a> {
-    pub bytes: &'a [u8],
-    /// Where in `bytes` the values' entries start.
-    pub value_entries: usize,
-    /// Where the entries end. Their offsets count from here.
-    pub children: usize,
-}
 
 impl<'a> Container<'a> {
     /// # Safety
@@ -32,7 +22,7 @@ impl<'a> Container<'a> {
         if container.header() & pg_sys::JB_FSCALAR == 0 {
             return container.into();
         }
-        container.elements().next().expect("a lone scalar is stored as an array of one")
+        container.values().next().expect("a lone scalar is stored as an array of one")
     }
 
     /// How many elements, or how many keys.
@@ -44,8 +34,9 @@ impl<'a> Container<'a> {
         self.members().find(|member| member.0 == key.as_bytes()).map(|(_, value)| value)
     }
 
-    pub fn elements(self) -> impl Iterator<Item = Json<'a>> {
-        assert!(!self.is_object());
+    /// An array's elements, or the values of an object's members.
+    #[inline]
+    pub fn values(self) -> impl Iterator<Item = Json<'a>> {
         self.keys_and_values().1
     }
 
@@ -61,17 +52,6 @@ impl<'a> Container<'a> {
         assert!(self.is_object());
         let (keys, values) = self.keys_and_values();
         Keys(keys).zip(values)
-    }
-
-    /// The values are an array's elements, or those of an object's members.
-    #[inline(always)]
-    pub fn head_and_values(self) -> (Head<'a>, impl Iterator<Item = Json<'a>>) {
-        let (keys, values) = self.keys_and_values();
-        let value_entries = offset_of!(JsonbContainer, children) + size_of_val(keys.entries);
-        let children = value_entries + size_of_val(values.entries);
-        // SAFETY: the container's bytes run on at least to the start of its first value.
-        let bytes = unsafe { core::slice::from_raw_parts(self.0.cast(), children + values.offset) };
-        (Head { bytes, value_entries, children }, values)
     }
 
     /// An array has no keys.

@@ -59,7 +59,7 @@ fn cast_to_array(json: Json, source: &str, call: &Call) -> Result<Option<Datum>>
         }
     };
     let mut ids = PgVec::with_capacity(array.len());
-    for (element, number) in array.elements().zip(1..) {
+    for (element, number) in array.values().zip(1..) {
         let in_element = |error: Error| error.detail(text!("This is array element {number}."));
         ids.push(cast_to_id(element, source).map_err(in_element)?);
     }

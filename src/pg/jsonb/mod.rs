@@ -4,5 +4,5 @@ mod container;
 mod ids;
 mod plain;
 mod reference;
+mod tree;
 mod value;
-mod writer;

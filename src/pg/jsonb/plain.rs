@@ -1,8 +1,8 @@
 //! `objectid_plain_json`: the walk through a document, and its errors. `id::ejson` has the rules.
 
 use super::container::Container;
+use super::tree::Tree;
 use super::value::{Json, Jsonb};
-use super::writer::{Kind, Writer};
 use crate::id::ejson::{Fault, Wrapper};
 use crate::pg::fmgr::{Error, Result};
 use crate::pg::io::{self, quoted, shortened};
@@ -14,9 +14,9 @@ use pgrx::pg_sys::Datum;
 
 sql_functions! {
     fn objectid_plain_json(document: Jsonb) -> Result<Datum> {
-        let (mut writer, mut bad) = (Writer::new(), None);
-        match convert(document.root(), &mut writer, &mut bad) {
-            Some(root) => writer.finish(root),
+        let (mut tree, mut bad) = (Tree::default(), None);
+        match convert(document.root(), &mut tree, &mut bad) {
+            Some(()) => Ok(tree.into_jsonb()),
             None => Err(bad.expect("a walk stops only at a bad wrapper").error()),
         }
     }
@@ -38,15 +38,16 @@ enum Step<'a> {
 /// Not returned, so that the result of each level of the walk fits in a register.
 type Failure<'a> = Option<BadWrapper<'a>>;
 
-/// Writes the plain form of `json`, or fills in `bad`. Inlined, so that a scalar costs no call.
+/// Sets `tree` to the plain form of `json`, or fills in `bad`. Inlined, so that a scalar costs no call.
 #[inline(always)]
-fn convert<'a>(json: Json<'a>, writer: &mut Writer, bad: &mut Failure<'a>) -> Option<Kind> {
+fn convert<'a>(json: Json<'a>, tree: &mut Tree<'a>, bad: &mut Failure<'a>) -> Option<()> {
     let (Json::Array(container) | Json::Object(container)) = json else {
-        return Some(writer.scalar(json));
+        tree.set_scalar(json);
+        return Some(());
     };
     match Wrapper::of(json) {
-        Some(wrapper) => convert_wrapper(wrapper, container, writer, bad),
-        None => convert_values(container, writer, bad),
+        Some(wrapper) => convert_wrapper(wrapper, container, tree, bad),
+        None => convert_values(container, tree, bad),
     }
 }
 
@@ -55,28 +56,29 @@ fn convert<'a>(json: Json<'a>, writer: &mut Writer, bad: &mut Failure<'a>) -> Op
 fn convert_wrapper<'a>(
     wrapper: Wrapper,
     object: Container<'a>,
-    writer: &mut Writer,
+    tree: &mut Tree<'a>,
     bad: &mut Failure<'a>,
-) -> Option<Kind> {
+) -> Option<()> {
     let refuse = |fault| *bad = Some(BadWrapper { wrapper, fault, path: PgVec::new() });
-    Some(writer.plain(wrapper.plain(Json::Object(object)).map_err(refuse).ok()?))
+    tree.set_plain(wrapper.plain(Json::Object(object)).map_err(refuse).ok()?);
+    Some(())
 }
 
 fn convert_values<'a>(
     container: Container<'a>,
-    writer: &mut Writer,
+    tree: &mut Tree<'a>,
     bad: &mut Failure<'a>,
-) -> Option<Kind> {
+) -> Option<()> {
     check_stack_depth();
-    writer.container(
+    tree.set_container(
         container,
         #[inline(always)]
-        |writer, index, value| {
-            let written = convert(value, writer, bad);
-            if let (None, Some(bad)) = (&written, &mut *bad) {
+        |tree, index, value| {
+            let converted = convert(value, tree, bad);
+            if let (None, Some(bad)) = (converted, &mut *bad) {
                 bad.is_under(container, index);
             }
-            written
+            converted
         },
     )
 }
@@ -127,7 +129,7 @@ impl<'a> BadWrapper<'a> {
                 Step::Key(key) => joined(&[b".", &json_string(key)]),
                 Step::Index(index) => text!("[{index}]"),
             };
-            path.extend(step.iter().copied());
+            path.extend_from_slice(&step);
         }
         path
     }

@@ -96,7 +96,7 @@ impl<'a> View<'a> for Json<'a> {
     #[inline(always)]
     fn only_value(self) -> Option<Self> {
         match self {
-            Self::Object(object) if object.len() == 1 => object.head_and_values().1.next(),
+            Self::Object(object) if object.len() == 1 => object.values().next(),
             _ => None,
         }
     }
@@ -109,9 +109,7 @@ impl<'a> Number<'a> {
         Self(number, PhantomData)
     }
 
-    /// As it is stored, with its length in front.
-    pub fn bytes(self) -> &'a [u8] {
-        // SAFETY: a `numeric` is a varlena.
-        unsafe { core::slice::from_raw_parts(self.0.cast(), pgrx::varsize_any(self.0.cast())) }
+    pub fn as_ptr(self) -> pg_sys::Numeric {
+        self.0
     }
 }

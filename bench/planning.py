@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from bench.data import START
 from bench.measure import Result, connect, cpu_seconds, interleave, peak_memory, value
+from bench.times import ROUNDS_FACTOR
 
 TIMES = {"objectid": "objectid_timestamp(id)", "column": "created_at"}
 # Not EXPLAIN, whose printing can take longer than the planning.
@@ -79,7 +80,8 @@ def results(dsn: str, rounds: int) -> Iterator[tuple[Result, dict[str, int]]]:
                 plans = {name: PLAN.format(query(time, count)) for name, time in TIMES.items()}
                 runs = {name: partial(cpu_seconds, db, plan) for name, plan in plans.items()}
                 memory = {name: peak_memory(dsn, plan) for name, plan in plans.items()}
-                yield Result(f"{count:,} {job}", interleave(runs, rounds), "column"), memory
+                seconds = interleave(runs, rounds * ROUNDS_FACTOR)
+                yield Result(f"{count:,} {job}", seconds, "column"), memory
 
 
 def operand_calls(dsn: str) -> Iterator[tuple[str, int, int]]:

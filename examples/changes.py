@@ -8,6 +8,7 @@ It needs PyMongo, and a replica set and its database in MONGODB_URI.
 from __future__ import annotations
 
 import os
+import re
 import sys
 from typing import Any
 
@@ -56,6 +57,8 @@ def main(name: str, since: str | None = None) -> None:
     if since is None:
         print(position(collection))
         return
+    if not re.fullmatch(r"\d+\.\d+", since := since.strip()):
+        sys.exit(f"{since!r} is no position. Without one from before the export, export again.")
     ids = changed_ids(collection, since)
     for first in range(0, len(ids), BATCH):
         wanted = ids[first : first + BATCH]

@@ -17,7 +17,7 @@ from tests.support.mongo_shop import as_hex, as_id, check_moved, select
 
 @contextmanager
 def being_written(mongo):
-    """Orders are added, changed, replaced and deleted all the while."""
+    """Documents are added, changed, replaced and deleted all the while."""
     rng, stop = random.Random(0), threading.Event()
     ids = mongo.orders.distinct("_id")
     writes = [
@@ -29,6 +29,8 @@ def being_written(mongo):
             {"_id": id}, {"shipping": {"note": "new"}}, upsert=True
         ),
         lambda id: mongo.orders.delete_one({"_id": id}),
+        lambda id: mongo.customers.update_one({"_id": id}, {"$set": {"name": "new"}}, upsert=True),
+        lambda id: mongo.customers.find_one_and_delete({}),
         lambda id: mongo.elsewhere.insert_one({}),
     ]
 
@@ -110,9 +112,8 @@ def check_ids_mean_the_same(mongo, target):
 @pytest.mark.parametrize("way", ["From a full export", "From a change stream"])
 def test_cut_over_carries_every_write(guide, mongo, target, way):
     mongo_shop.fill(mongo)
-    note_position, *from_stream = guide.commands("From a change stream")
     with being_written(mongo):
-        guide.run(note_position)
+        guide.follow("Before the export")
         move_shop(guide)
     with pytest.raises(AssertionError):
         check_moved(mongo, target)
@@ -120,18 +121,19 @@ def test_cut_over_carries_every_write(guide, mongo, target, way):
     if way == "From a full export":
         guide.follow("Export", way)
     else:
-        for block in from_stream:
-            guide.run(block)
+        guide.follow(way)
         assert target.execute("SELECT count(*) FROM orders_json").fetchone()[0] < 1000
     check_moved(mongo, target)
 
 
-def test_change_stream_ends_when_idle_and_refuses_a_dropped_collection(guide, mongo, target):
+def test_change_stream_ends_when_idle_and_refuses_no_position_or_a_drop(guide, mongo, target):
     mongo.orders.insert_one({})
     mongo.elsewhere.insert_one({})
-    note_position, fetch_changes, _ = guide.commands("From a change stream")
-    guide.run(note_position)
-    assert guide.run(fetch_changes) == "Staged 0 documents in orders_json.\n"
+    fetch_changes, _ = guide.commands("From a change stream")
+    with pytest.raises(StepFailed, match="'' is no position"):
+        guide.run(fetch_changes)
+    guide.follow("Before the export")
+    assert guide.run(fetch_changes).endswith("Staged 0 documents in orders_json.\n")
     mongo.orders.drop()
     with pytest.raises(StepFailed, match="After a drop, export the whole collection"):
         guide.run(fetch_changes)

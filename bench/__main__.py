@@ -144,7 +144,7 @@ def main() -> None:
         server.psql("CREATE EXTENSION objectid")
         version = server.psql("SHOW server_version").split()[0]
         print(f"PostgreSQL {version} on {os.cpu_count()} cores of {processor_name()}.")
-        print(f"Times are in ms, and the median of at least {options.rounds} rounds.")
+        print(f"Times are in ms, and the lower quartile of at least {options.rounds} rounds.")
         print("The ratio is objectid's time to the baseline's, which is in italics.")
         for name, compare in PARTS.items():
             if options.only in (None, name):

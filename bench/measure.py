@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import psycopg
@@ -24,7 +23,9 @@ class Result:
     baseline: str
 
     def typical(self, contender: str) -> float:
-        return median(self.seconds[contender])
+        """The lower quartile. A busy host slows many rounds, and miscounts only a rare one."""
+        rounds = sorted(self.seconds[contender])
+        return rounds[len(rounds) // 4]
 
     def ratio(self, contender: str) -> float:
         return self.typical(contender) / self.typical(self.baseline)

@@ -18,7 +18,7 @@ def times_heading(contenders: Sequence[str]) -> str:
 
 
 def times_row(result: Result, contenders: Sequence[str]) -> str:
-    """objectid's ratio to the baseline; then each median time in ms."""
+    """objectid's ratio to the baseline; then each time in ms."""
 
     def time(name: str) -> str:
         if name not in result.seconds:

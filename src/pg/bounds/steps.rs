@@ -25,7 +25,7 @@ const UTC: ServerZone = ServerZone::Fixed(0);
 /// error whatever the input is. Every row is then read, and the condition is checked as written.
 pub fn append(steps: &mut PgVec<Step>, function: Oid, arguments: &[Value]) -> Option<()> {
     let session = ServerZone::of_session();
-    let mut take = |more: &[Step]| steps.extend(more.iter().copied());
+    let mut take = |more: &[Step]| steps.extend_from_slice(more);
     match (compat::older_spelling(function), arguments) {
         // Casts and time zones
         (F_TIMESTAMP_TIMESTAMPTZ, _) => take(&[ToLocal(session)]),

@@ -45,7 +45,7 @@ impl Error {
     pub fn detail(mut self, sentence: impl AsRef<[u8]>) -> Self {
         let detail = &mut self.fields().detail;
         detail.extend((!detail.is_empty()).then_some(b' '));
-        detail.extend(sentence.as_ref().iter().copied());
+        detail.extend_from_slice(sentence.as_ref());
         self
     }
 

@@ -133,7 +133,9 @@ def test_change_stream_ends_when_idle_and_refuses_no_position_or_a_drop(guide, m
     with pytest.raises(StepFailed, match="'' is no position"):
         guide.run(fetch_changes)
     guide.follow("Before the export")
-    assert guide.run(fetch_changes).endswith("Staged 0 documents in orders_json.\n")
+    assert guide.run(fetch_changes) == (
+        "Staged 0 documents in customers_json.\nStaged 0 documents in orders_json.\n"
+    )
     mongo.orders.drop()
     with pytest.raises(StepFailed, match="After a drop, export the whole collection"):
         guide.run(fetch_changes)

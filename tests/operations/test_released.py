@@ -17,6 +17,7 @@ from tools.server import Server, running_server
 RELEASES = {
     "0.1.0": "61c7105083a07c571ae752b9bfc3b3bebb57ba24",
     "0.2.0": "0a673722be3353433c7bd03f75250ce646c8757d",
+    "0.3.0": "149baa071b66846730d254dc72dd6b4db3c81b58",
 }
 SHOPS = ["in_public", "in_pg_catalog"]
 (UPDATE,) = examples("Update the extension")

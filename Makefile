@@ -24,7 +24,7 @@ endif
 SQLX_EXAMPLE := examples/drivers/sqlx/Cargo.toml
 NODE_EXAMPLES := examples/drivers/node
 NODE_BIN := $(NODE_EXAMPLES)/node_modules/.bin
-GO_PACKAGES := ./examples/drivers/pgx ./tests/migration/drivers
+GO_PACKAGES := ./examples/drivers/pgx ./tests/drivers
 FUZZ_SECONDS ?= 60
 VENV := build/venv
 PYTEST := $(VENV)/bin/python -m pytest $(PYTEST_FLAGS)
@@ -37,7 +37,7 @@ LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
 GOALS := all install demo psql test test-migration test-operations test-package lint bench package \
-	valgrind test-portable test-timescaledb installcheck deb tarball test-container
+	valgrind test-drivers test-portable test-timescaledb installcheck deb tarball test-container
 .PHONY: $(GOALS) dist uninstall fuzz clean setup
 
 # Building and installing only name the system packages that they lack.
@@ -102,14 +102,18 @@ test: setup $(VENV)/test
 	cargo test --locked --no-default-features --quiet
 	$(PYTEST) tests/extension tests/planner tests/bench
 
-test-migration: $(VENV)/migration
+test-drivers: setup $(VENV)/migration
+	@tools/need migration
+	$(PYTEST) tests/drivers
+
+test-migration: $(VENV)/migration test-drivers
 test-migration test-operations test-package test-portable: test-%: setup $(VENV)/test
 	@tools/need $*
 	$(PYTEST) tests/$*
 
 # For a PG_CONFIG that has TimescaleDB's Community edition, which Debian does not package.
 test-timescaledb: setup $(VENV)/test
-	$(PYTEST) tests/scaling/test_{timescaledb,edges,compression,compressed_edges}.py
+	$(PYTEST) tests/neighbours/test_{timescaledb,edges,compression,compressed_edges}.py
 
 valgrind: setup $(VENV)/test
 	@tools/need valgrind
@@ -173,7 +177,7 @@ test-unstable:
 		NEW_PG_CONFIG=$(call DEBIAN_PG_CONFIG,19) PYTEST_FLAGS='$(PYTEST_FLAGS)'
 
 test-in-chroot: setup $(VENV)/test
-	$(PYTEST) tests/scaling/test_{timescaledb,edges,pg_hint_plan}.py tests/operations/test_pg_upgrade.py
+	$(PYTEST) tests/neighbours/test_{timescaledb,edges,pg_hint_plan}.py tests/operations/test_pg_upgrade.py
 
 # Only Debian unstable has pg_partman 5 and mongo_fdw. MongoDB runs outside its chroot.
 .PHONY: test-neighbours test-neighbours-in-chroot
@@ -183,7 +187,7 @@ test-neighbours: $(VENV)/test
 
 test-neighbours-in-chroot: setup $(VENV)/test
 	@tools/need neighbours
-	$(PYTEST) tests/neighbours
+	$(PYTEST) tests/neighbours/test_{pg_partman,mongo_fdw}.py
 
 # The parsers have no unsafe code, so no sanitizer is needed, and stable Rust will do.
 fuzz:

@@ -22,6 +22,11 @@ OF_ORDERS = "SERVER mongo OPTIONS (database 'shop', collection 'orders')"
 
 
 @pytest.fixture
+def db(edition_db):
+    return edition_db
+
+
+@pytest.fixture
 def orders(db):
     """A MongoDB collection, which `db` reads by the recipe."""
     with pymongo.MongoClient(os.environ["MONGODB_URI"]) as client:

@@ -18,6 +18,11 @@ IDS = "SELECT id::text FROM events ORDER BY events.id"
 
 
 @pytest.fixture
+def db(edition_db):
+    return edition_db
+
+
+@pytest.fixture
 def move_old_ids(db, edition):
     """Follows the recipe and loads twelve days of ids. Gives the recipe's last statement."""
     create, move = examples("pg_partman")

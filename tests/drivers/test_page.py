@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from tests.migration.drivers.clients import CLIENTS, EXAMPLES
+from tests.drivers.clients import CLIENTS, EXAMPLES
 from tests.support.manual import blocks
 from tools.installation import PROJECT
 

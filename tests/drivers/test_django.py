@@ -1,4 +1,4 @@
-from tests.migration.drivers.clients import DJANGO
+from tests.drivers.clients import DJANGO
 from tests.support.manual import blocks
 
 WITH_THE_ADMIN = """

@@ -1,7 +1,7 @@
 """Conditions on the id in compressed chunks, which need the Community edition."""
 
-from tests.scaling import edges
-from tests.scaling.edges import IDS, LAYOUTS, SameRowsAtEdges
+from tests.neighbours import edges
+from tests.neighbours.edges import IDS, LAYOUTS, SameRowsAtEdges
 
 NEIGHBOUR = "timescaledb"
 

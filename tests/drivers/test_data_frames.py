@@ -8,7 +8,7 @@ import duckdb
 import pyarrow
 import pytest
 
-from tests.migration.drivers.clients import POST
+from tests.drivers.clients import POST
 
 
 @pytest.fixture

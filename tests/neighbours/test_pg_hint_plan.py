@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from tests.scaling.comparing import assert_same_rows_for_no_more_work, work
+from tests.neighbours.comparing import assert_same_rows_for_no_more_work, work
 from tests.support.orders import ON_MARCH_10, ORDERS, create_months, create_orders
 from tests.support.plans import nodes, plan, table_scans
 

@@ -5,7 +5,7 @@ import shlex
 import psycopg
 import pytest
 
-from tests.migration.drivers.clients import FIRST, GO_RUN, POST, SCHEMA
+from tests.drivers.clients import FIRST, GO_RUN, POST, SCHEMA
 
 SQL_IN_AN_ID = f"{POST}'); DELETE FROM posts; --"
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.migration.drivers.clients import (
+from tests.drivers.clients import (
     EDITIONS,
     FIRST,
     POST,

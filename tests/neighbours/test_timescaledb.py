@@ -1,8 +1,8 @@
 """What the hypertable's queries read, while no chunk is compressed."""
 
-from tests.scaling import hypertable
-from tests.scaling.comparing import outcome, work
-from tests.scaling.hypertable import DAY, EXTREMES, HOUR, SameRows, T, check, chunks
+from tests.neighbours import hypertable
+from tests.neighbours.comparing import outcome, work
+from tests.neighbours.hypertable import DAY, EXTREMES, HOUR, SameRows, T, check, chunks
 
 NEIGHBOUR = "timescaledb"
 create = hypertable.create

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.scaling import edges
-from tests.scaling.edges import IDS, STATEMENTS, UNCOMPRESSED_STATEMENTS, SameRowsAtEdges
+from tests.neighbours import edges
+from tests.neighbours.edges import IDS, STATEMENTS, UNCOMPRESSED_STATEMENTS, SameRowsAtEdges
 
 NEIGHBOUR = "timescaledb"
 create = edges.create

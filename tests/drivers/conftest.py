@@ -1,9 +1,11 @@
 import itertools
+import subprocess
 
 import pytest
 
-from tests.migration.drivers.clients import CLIENTS
-from tests.migration.drivers.workspace import Workspace
+from tests.drivers.clients import CLIENTS
+from tests.drivers.workspace import Workspace
+from tools.installation import PROJECT
 from tools.server import running_server
 
 database_numbers = itertools.count()
@@ -15,8 +17,14 @@ def tcp_server(installation):
         yield server
 
 
+@pytest.fixture(scope="session")
+def node_packages():
+    ready = "examples/drivers/node/node_modules/ready"
+    subprocess.run(["make", "--silent", ready], cwd=PROJECT, check=True)
+
+
 @pytest.fixture
-def workspace(tcp_server, node_example, tmp_path):
+def workspace(tcp_server, node_packages, tmp_path):
     """Makes a client's workspace. With no `edition`, its database is empty."""
 
     def create(client, edition="extension", options=""):

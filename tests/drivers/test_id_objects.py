@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.migration.drivers.clients import EDITIONS, FIRST, POST, SCHEMA, SECOND
+from tests.drivers.clients import EDITIONS, FIRST, POST, SCHEMA, SECOND
 
 # What each condition finds, given FIRST, or the list of FIRST and SECOND.
 FOUND = {

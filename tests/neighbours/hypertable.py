@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.scaling.comparing import assert_same_rows_for_no_more_work, outcome
+from tests.neighbours.comparing import assert_same_rows_for_no_more_work, outcome
 from tests.support.page import examples
 
 RECIPE, EXAMPLES, RETENTION, COMPRESSION, POLICIES = examples("TimescaleDB")

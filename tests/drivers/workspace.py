@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.migration.drivers.clients import EDITIONS, EXAMPLES
+from tests.drivers.clients import EDITIONS, EXAMPLES
 from tools.installation import PROJECT
 
 PORTABLE = PROJECT / "sql/portable.sql"

@@ -6,7 +6,7 @@ import psycopg
 import pytest
 from bson import ObjectId
 
-from tests.migration.drivers.clients import (
+from tests.drivers.clients import (
     CLIENTS,
     DJANGO,
     EDITIONS,

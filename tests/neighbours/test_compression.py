@@ -5,9 +5,9 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 
-from tests.scaling import hypertable
-from tests.scaling.comparing import outcome, work
-from tests.scaling.hypertable import (
+from tests.neighbours import hypertable
+from tests.neighbours.comparing import outcome, work
+from tests.neighbours.hypertable import (
     COMPRESSION,
     DAY,
     DAYS,

@@ -37,7 +37,8 @@ LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
 GOALS := all install demo psql test test-migration test-operations test-package lint bench package \
-	valgrind test-drivers test-portable test-timescaledb installcheck deb tarball test-container
+	valgrind test-drivers test-portable test-timescaledb test-citus installcheck deb tarball \
+	test-container
 .PHONY: $(GOALS) dist uninstall fuzz clean setup
 
 # Building and installing only name the system packages that they lack.
@@ -113,7 +114,11 @@ test-migration test-operations test-package test-portable: test-%: setup $(VENV)
 
 # For a PG_CONFIG that has TimescaleDB's Community edition, which Debian does not package.
 test-timescaledb: setup $(VENV)/test
-	$(PYTEST) tests/neighbours/test_{timescaledb,edges,compression,compressed_edges}.py
+	$(PYTEST) tests/neighbours/test_{timescaledb,timescaledb_schema,edges,compression,compressed_edges}.py
+
+# Likewise for a PG_CONFIG that has Citus.
+test-citus: setup $(VENV)/test
+	$(PYTEST) tests/neighbours/test_citus.py
 
 valgrind: setup $(VENV)/test
 	@tools/need valgrind
@@ -177,7 +182,8 @@ test-unstable:
 		NEW_PG_CONFIG=$(call DEBIAN_PG_CONFIG,19) PYTEST_FLAGS='$(PYTEST_FLAGS)'
 
 test-in-chroot: setup $(VENV)/test
-	$(PYTEST) tests/neighbours/test_{timescaledb,edges,pg_hint_plan}.py tests/operations/test_pg_upgrade.py
+	$(PYTEST) tests/neighbours/test_{timescaledb,timescaledb_schema,edges,pg_hint_plan}.py \
+		tests/operations/test_pg_upgrade.py
 
 # Only Debian unstable has pg_partman 5 and mongo_fdw. MongoDB runs outside its chroot.
 .PHONY: test-neighbours test-neighbours-in-chroot

@@ -2,7 +2,8 @@
 --
 -- A user who is no superuser may install this, in a schema that they have prepared. So every name
 -- here is in pg_catalog or is made here, is matched exactly, and no function has an SQL body.
--- A block that needs looser matches first takes that schema off the search_path.
+-- A query that needs looser matches first takes that schema off the search_path. No DDL may follow
+-- that, because event triggers run with the script's search_path.
 
 \echo Use "CREATE EXTENSION objectid" to load this file. \quit
 
@@ -594,33 +595,35 @@ COMMENT ON FUNCTION objectid_step_upper_bound(text, boolean, "any")
 -- This stays last, so that an object of the same name in the default schema stops the install
 -- instead of being hidden.
 
-SET LOCAL search_path = pg_catalog, pg_temp;
-
-CREATE FUNCTION objectid_schema_was_omitted(name) RETURNS boolean
-    AS 'MODULE_PATHNAME' LANGUAGE c STRICT;
-
 DO $$
 DECLARE
-    home name := (
-        SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace
-        WHERE extname = 'objectid'
-    );
+    home name := pg_catalog.current_schema();
     omitted boolean := false;
+    citus_propagates text := pg_catalog.current_setting('citus.enable_ddl_propagation', true);
 BEGIN
     BEGIN
-        SELECT objectid_schema_was_omitted(home) INTO omitted;
-    EXCEPTION WHEN syntax_error THEN
-        NULL;  -- A caller's text does not parse as statements, so there is no telling.
+        CREATE FUNCTION objectid_schema_was_omitted(name) RETURNS boolean
+            AS 'MODULE_PATHNAME' LANGUAGE c STRICT;
+        omitted := objectid_schema_was_omitted(home);
+        -- A rollback removes the function even where an event trigger forbids DROP.
+        RAISE SQLSTATE 'OID01';
+    -- After a syntax error, a caller's text does not parse as statements, so there is no telling.
+    EXCEPTION WHEN SQLSTATE 'OID01' OR syntax_error THEN
+        NULL;
     END;
-    DROP FUNCTION objectid_schema_was_omitted(name);
 
-    IF omitted THEN
+    IF omitted AND citus_propagates IS NULL THEN
         ALTER EXTENSION objectid SET SCHEMA pg_catalog;
+    ELSIF omitted THEN
+        -- Citus's workers lack the extension so far. They get it afterwards, in its final schema.
+        SET LOCAL citus.enable_ddl_propagation = off;
+        ALTER EXTENSION objectid SET SCHEMA pg_catalog;
+        PERFORM pg_catalog.set_config('citus.enable_ddl_propagation', citus_propagates, true);
     ELSIF home <> 'pg_catalog' THEN
         RAISE WARNING 'extension "objectid" is in schema "%", where a restore can lose tables', home
         USING DETAIL = 'A restore finds operators only in pg_catalog. It cannot create what '
                 'compares ids with IS DISTINCT FROM, NULLIF, CASE, JOIN USING or as rows.',
-            HINT = 'As a superuser, run ALTER EXTENSION objectid SET SCHEMA pg_catalog.';
+            HINT = 'See "Move the extension" in docs/operations.md.';
     END IF;
 END
 $$;

@@ -87,10 +87,10 @@ def add_version(source, upgrade):
     # A version that really was released counts as it was then, not as it has been edited since.
     for script in PROJECT.glob(f"{RELEASED}/*.sql"):
         shutil.copy(script, source / RELEASED)
-    additions = {"objectid": NEW_FUNCTION + NEW_COST, f"objectid--{VERSION}--{NEXT}": upgrade}
-    for name, sql in additions.items():
-        with (source / f"sql/{name}.sql").open("a") as script:
-            script.write(sql)
+    install, last_part = source / "sql/objectid.sql", "-- The schema\n"
+    install.write_text(install.read_text().replace(last_part, NEW_FUNCTION + NEW_COST + last_part))
+    with (source / f"sql/objectid--{VERSION}--{NEXT}.sql").open("a") as script:
+        script.write(upgrade)
 
 
 def install_scripts(source, installation):

@@ -1,7 +1,5 @@
 """Which schema the extension goes to, when a database's owner who is no superuser asks for it."""
 
-import shutil
-
 import psycopg
 import pytest
 
@@ -42,24 +40,19 @@ WAYS = {
     "required by another": "CREATE EXTENSION needs_ids CASCADE {}",
     "required in a block": "DO $$BEGIN CREATE EXTENSION needs_ids CASCADE {}; END$$",
 }
-RELEASES = sorted((listing.LISTINGS / "released").glob("*.sql"))
-# For each catalog that has a schema, an object that a user can make and add to an extension.
-OWN_OBJECTS = {
-    "FUNCTION lower(varchar)": "RETURNS text RETURN 'captured'",
-    "AGGREGATE sum(objectid)": "(SFUNC = objectid_larger, STYPE = objectid)",
-    "DOMAIN label": "AS text",
-    "TABLE notes": "()",
-    "SEQUENCE numbers": "",
-    "COLLATION bytes": 'FROM "C"',
-    "CONVERSION latin": "FOR 'LATIN1' TO 'UTF8' FROM iso8859_1_to_utf8",
-    "TEXT SEARCH CONFIGURATION words": "(COPY = simple)",
-    "TEXT SEARCH DICTIONARY words": "(TEMPLATE = simple)",
-}
-ADDITIONS = {name: f"CREATE {name} {definition}" for name, definition in OWN_OBJECTS.items()} | {
-    "OPERATOR === (objectid, objectid)": """
-        CREATE OPERATOR === (LEFTARG = objectid, RIGHTARG = objectid, FUNCTION = objectid_eq)
-    """
-}
+MOVE_HINT = 'See "Move the extension" in docs/operations.md'
+AUDIT = """
+    CREATE TABLE ddl_log (tag text, object text);
+    CREATE FUNCTION log_ddl() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+        INSERT INTO ddl_log
+        SELECT command_tag, object_identity FROM pg_event_trigger_ddl_commands();
+    END $$;
+    CREATE EVENT TRIGGER log_ddl ON ddl_command_end EXECUTE FUNCTION log_ddl();
+"""
+NO_DROPS = """
+    CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no'; END $$;
+    CREATE EVENT TRIGGER refuse ON sql_drop EXECUTE FUNCTION refuse();
+"""
 
 plain_and_named = pytest.mark.parametrize(
     ("options", "outcome"),
@@ -76,8 +69,7 @@ def role_and_scripts(server):
         "default_version = '1'\nrequires = objectid\ntrusted = true\nrelocatable = true\n"
     )
     (directory / "needs_ids--1.sql").write_text("CREATE DOMAIN order_id AS objectid;")
-    for script in RELEASES:
-        shutil.copy(script, directory)
+    listing.install_released_scripts(server.installation)
 
 
 class Owner:
@@ -143,7 +135,7 @@ def test_warning_gives_the_risk_and_the_remedy(owner):
     owner.execute(f'CREATE SCHEMA "100% odd"; {PLAIN} SCHEMA "100% odd"')
     assert owner.outcome() == ('"100% odd"', "WARNING")
     assert 'is in schema "100% odd", where a restore can lose tables' in owner.text
-    assert "run ALTER EXTENSION objectid SET SCHEMA pg_catalog" in owner.text
+    assert MOVE_HINT in owner.text
 
 
 def test_it_stays_and_warns_if_the_running_statement_cannot_be_told(owner):
@@ -158,25 +150,59 @@ def test_it_stays_and_warns_if_the_running_statement_cannot_be_told(owner):
 )
 def test_the_transaction_keeps_its_settings(owner, script, level):
     owner.execute(f"SET client_min_messages = {level}; BEGIN; {script}")
-    settings = "SELECT current_setting('search_path'), current_setting('client_min_messages')"
-    assert owner.execute(settings).fetchone() == ('"$user", public', level)
+    names = ["search_path", "client_min_messages", "session_replication_role"]
+    found = [owner.execute(f"SHOW {name}").fetchone()[0] for name in names]
+    assert found == ['"$user", public', level, "origin"]
 
 
-@pytest.mark.parametrize("version", [script.stem.split("--")[1] for script in RELEASES])
-def test_update_moves_it_from_public(server, owner, version):
-    create_released(owner, version=version)
-    owner.execute("CREATE TABLE orders AS SELECT objectid_min('2025-01-01') AS id")
-    assert update(owner) == ("pg_catalog", "NOTICE")
-    assert owner.execute("SELECT max(id) FROM orders").fetchone() == ("67748580" + "0" * 16,)
+@pytest.mark.parametrize("version", listing.RELEASED_VERSIONS)
+def test_update_keeps_what_names_its_schema_working(server, owner, version):
+    create_released(owner, "SCHEMA public", version)
+    owner.levels.clear()
+    owner.execute("""
+        CREATE FUNCTION first_id() RETURNS text LANGUAGE plpgsql SET search_path = ''
+        AS $$BEGIN RETURN public.objectid_min('2025-01-01')::public.objectid; END$$
+    """)
+    assert update(owner) == ("public", "WARNING")
+    assert owner.execute("SELECT first_id()").fetchone() == ("67748580" + "0" * 16,)
     recorded = listing.recorded_catalog(server.installation.major)
     assert listing.catalog(server, owner.database) == recorded
+
+
+def test_install_beside_event_triggers(server, owner):
+    server.psql(f"{NO_DROPS} {AUDIT} GRANT ALL ON ddl_log TO PUBLIC", owner.database)
+    owner.execute(PLAIN)
+    assert owner.outcome() == ("pg_catalog",)
+    logged = server.psql("SELECT tag FROM ddl_log WHERE object = 'objectid'", owner.database)
+    assert logged.splitlines()[-1] == "CREATE EXTENSION"
+
+
+@pytest.mark.parametrize(("version", "schema"), [("0.1.0", "public"), ("0.3.0", "pg_catalog")])
+def test_update_beside_an_event_trigger(server, owner, version, schema):
+    create_released(owner, version=version)
+    server.psql(f"{AUDIT} GRANT ALL ON ddl_log TO PUBLIC", owner.database)
+    assert update(owner)[0] == schema
+    assert "ALTER EXTENSION|objectid" in server.psql("TABLE ddl_log", owner.database)
+
+
+def test_update_leaves_a_users_table_that_only_looks_like_timescaledbs(owner):
+    create_released(owner, version="0.3.0")
+    owner.execute("""
+        CREATE SCHEMA _timescaledb_catalog;
+        CREATE TABLE _timescaledb_catalog.dimension
+            (partitioning_func_schema name, partitioning_func name);
+        INSERT INTO _timescaledb_catalog.dimension VALUES ('public', 'objectid_timestamp');
+    """)
+    update(owner)
+    found = owner.execute("TABLE _timescaledb_catalog.dimension").fetchall()
+    assert found == [("public", "objectid_timestamp")]
 
 
 def test_update_leaves_it_in_any_other_schema(owner):
     owner.execute("CREATE SCHEMA extensions")
     create_released(owner, "SCHEMA extensions")
     assert update(owner) == ("extensions", "WARNING")
-    assert "run ALTER EXTENSION objectid SET SCHEMA pg_catalog" in owner.text
+    assert MOVE_HINT in owner.text
 
 
 def test_update_in_pg_catalog_is_quiet(owner):
@@ -184,40 +210,9 @@ def test_update_in_pg_catalog_is_quiet(owner):
     assert update(owner) == ("pg_catalog",)
 
 
-@pytest.mark.parametrize("name", ADDITIONS)
-def test_update_moves_no_object_that_the_owner_added(owner, name):
-    create_released(owner)
-    owner.execute(f"{ADDITIONS[name]}; ALTER EXTENSION objectid ADD {name}")
-    assert update(owner) == ("public", "WARNING")
-    assert "was added to it" in owner.text
-
-
-def test_update_moves_no_object_that_was_added_after_its_snapshot(server, owner):
-    create_released(owner)
-    owner.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT")
-    name = "FUNCTION lower(varchar)"
-    add = f"SET ROLE installer; {ADDITIONS[name]}; ALTER EXTENSION objectid ADD {name}"
-    server.psql(add, owner.database)
-    assert update(owner) == ("public", "WARNING")
-
-
-def test_update_stays_if_pg_catalog_has_one_of_its_names(server, owner):
-    create_released(owner)
-    clash = "CREATE FUNCTION pg_catalog.objectid_is_valid(text) RETURNS boolean RETURN true"
-    server.psql(clash, owner.database)
-    assert update(owner) == ("public", "WARNING")
-    assert "objectid_is_valid(text) already exists" in owner.text
-
-
-def test_other_objects_in_pg_catalog_do_not_hold_it_back(owner):
-    create_released(owner)
-    owner.execute("BEGIN; CREATE EXTENSION citext SCHEMA pg_catalog")
-    assert update(owner) == ("pg_catalog", "NOTICE")
-
-
 def test_neither_script_calls_an_operator_of_the_owners(owner):
     """Each is a closer match for its arguments than any in pg_catalog."""
-    for left, right in [("oid", "regtype"), ("regtype", "oid"), ("oid", "regproc")]:
+    for left, right in [("oid", "regtype"), ("regclass", "oid"), ("oid", "regproc")]:
         owner.execute(f"""
             CREATE FUNCTION trap({left}, {right}) RETURNS boolean
                 LANGUAGE plpgsql AS $$BEGIN RAISE 'trap called'; END$$;
@@ -225,8 +220,10 @@ def test_neither_script_calls_an_operator_of_the_owners(owner):
             CREATE OPERATOR <> (LEFTARG = {left}, RIGHTARG = {right}, FUNCTION = trap);
         """)
     owner.execute(f"{PLAIN}; DROP EXTENSION objectid")
-    create_released(owner)
-    assert update(owner) == ("pg_catalog", "NOTICE")
+    for schema in ["public", "pg_catalog"]:
+        create_released(owner, f"SCHEMA {schema}")
+        assert update(owner)[0] == schema
+        owner.execute("DROP EXTENSION objectid")
 
 
 def test_update_records_the_dependencies_of_a_fresh_install(owner):
@@ -238,6 +235,6 @@ def test_update_records_the_dependencies_of_a_fresh_install(owner):
     """
     fresh = owner.execute(PLAIN).execute(dependencies).fetchall()
     owner.execute("DROP EXTENSION objectid")
-    create_released(owner)
+    create_released(owner, "SCHEMA pg_catalog")
     update(owner)
     assert owner.execute(dependencies).fetchall() == fresh

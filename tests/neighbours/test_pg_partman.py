@@ -1,7 +1,8 @@
 import psycopg
 import pytest
 
-from tests.support.page import examples
+from tests.support import listing
+from tests.support.page import examples, move_to
 
 # The first and last id of each day, and one in between.
 FILL = """
@@ -23,15 +24,15 @@ def db(edition_db):
 
 
 @pytest.fixture
-def move_old_ids(db, edition):
-    """Follows the recipe and loads twelve days of ids. Gives the recipe's last statement."""
+def move_old_ids(server, db, edition):
+    """Follows the recipe and loads twelve days of ids. Gives what runs the recipe's second part."""
     create, move = examples("pg_partman")
     if edition == "plain":
         create = create.replace("=> 'objectid_", "=> 'public.objectid_")
     db.execute("SET timezone = 'Asia/Kolkata'")
     db.execute(create)
     db.execute(FILL)
-    return move
+    return lambda: server.psql(f"SET timezone = 'Asia/Kolkata'; {move}", db.info.dbname)
 
 
 def test_every_id_reaches_the_partition_of_its_day(db, move_old_ids):
@@ -40,13 +41,32 @@ def test_every_id_reaches_the_partition_of_its_day(db, move_old_ids):
     assert db.execute(MISPLACED).fetchone() == (15,)  # pg_partman starts four days back.
     with pytest.raises(psycopg.errors.UndefinedFunction):
         db.execute("CALL partman.partition_data_proc('public.events')")
-    db.execute(move_old_ids)
+    move_old_ids()
     assert db.execute(MISPLACED).fetchone() == (0,)
     assert db.execute(IDS).fetchall() == loaded
 
 
+def test_three_years_are_moved_whole(db, move_old_ids):
+    db.execute("""
+        INSERT INTO events SELECT objectid_generate(now() - day * interval '1 day')
+        FROM generate_series(10, 1104) day
+    """)
+    loaded = db.execute(IDS).fetchall()
+    move_old_ids()
+    assert db.execute(MISPLACED).fetchone() == (0,)
+    assert db.execute(IDS).fetchall() == loaded
+
+
+@pytest.mark.parametrize("edition", ["extension"])
+def test_with_a_start_partition_old_ids_need_no_move(db):
+    start = "p_start_partition => (current_date - 9)::text, p_time_encoder"
+    db.execute(examples("pg_partman")[0].replace("p_time_encoder", start))
+    db.execute(FILL)
+    assert db.execute(MISPLACED).fetchone() == (0,)
+
+
 def test_maintenance_makes_new_partitions_and_drops_only_old_ids(db, move_old_ids):
-    db.execute(move_old_ids)
+    move_old_ids()
     kept = db.execute(IDS).fetchall()[12:]
     db.execute("UPDATE partman.part_config SET retention = '5 days', retention_keep_table = false")
     db.execute("CALL partman.run_maintenance_proc()")
@@ -64,3 +84,27 @@ def test_time_condition_reads_one_partition(db, move_old_ids):
     assert len(db.execute(query).fetchall()) == 3
     plan = [line for (line,) in db.execute(f"EXPLAIN {query}")]
     assert len([line for line in plan if " on events_" in line and "pkey  " not in line]) == 1
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        "ALTER EXTENSION objectid UPDATE",
+        "ALTER EXTENSION objectid SET SCHEMA pg_catalog; ALTER EXTENSION objectid UPDATE",
+        f"ALTER EXTENSION objectid UPDATE; {move_to('pg_catalog')}",
+        f"ALTER EXTENSION objectid UPDATE; CREATE SCHEMA ids; {move_to('ids')}",
+    ],
+    ids=["updated", "broken and updated", "moved to pg_catalog", "moved elsewhere"],
+)
+def test_settings_that_name_the_schema_keep_working(server, new_database, history):
+    listing.install_released_scripts(server.installation)
+    database = new_database()
+    create = examples("pg_partman")[0].replace("=> 'objectid_", "=> 'public.objectid_")
+    server.psql(f"CREATE EXTENSION objectid VERSION '0.2.0'; {create} {FILL}; {history}", database)
+    maintain = """
+        SET search_path = public, ids;
+        CALL partman.run_maintenance_proc();
+        INSERT INTO events VALUES (objectid_generate(now() + '6 days'))
+        RETURNING tableoid::regclass::text = to_char(now() + '6 days', '"events_p"YYYYMMDD')
+    """
+    assert server.psql(maintain, database) == "t"

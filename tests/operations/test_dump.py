@@ -9,7 +9,8 @@ from tests.support.page import examples, run_shell, run_sql
 
 (CREATE,) = examples("Install")
 PLAIN, PARALLEL = examples("Dump and restore")
-MOVE_TO_CATALOG, REHEARSE = examples("Outside pg_catalog")
+(REHEARSE,) = examples("Outside pg_catalog")
+(MOVE_TO_CATALOG,) = examples("Move the extension")
 (RESCUE,) = examples("Rescue a dump")
 CREATE_IN_PUBLIC = "CREATE EXTENSION objectid SCHEMA public;"
 DUMP = "pg_dump --file=shop.sql shop\n"

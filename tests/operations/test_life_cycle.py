@@ -5,11 +5,12 @@ import pytest
 from tests.operations import shop
 from tests.operations.owner import AS_OWNER
 from tests.support import listing
-from tests.support.page import examples, run_sql
+from tests.support.page import examples, move_to, run_sql
 from tools.server import running_server
 
 (CREATE,) = examples("Install")
-(MOVE,) = examples("Privileges and schemas")
+MOVE = "CREATE SCHEMA extensions; GRANT USAGE ON SCHEMA extensions TO PUBLIC;"
+MOVE += move_to("extensions")
 (DROP,) = examples("Remove")
 (UPDATE,) = examples("Update the extension")
 CREATE_IN_PUBLIC = "CREATE EXTENSION objectid SCHEMA public;"
@@ -83,6 +84,25 @@ def test_tables_follow_it_to_another_schema(server, database):
     server.psql(f"ALTER DATABASE {database} SET search_path = public, extensions")
     shop.check_usable(server, database)
     assert listing.catalog(server, database) == listing.recorded_catalog(server.installation.major)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "public.objectid_generate()",
+        'NULL::"public"."objectid"',
+        "PUBLIC.max(objectid_generate())",
+        "(objectid_generate() OPERATOR(public.<) objectid_generate())",
+    ],
+)
+def test_a_function_that_names_its_schema_stops_the_move(server, database, expression):
+    function = "CREATE OR REPLACE FUNCTION uses() RETURNS text LANGUAGE sql AS $$SELECT {}::text$$"
+    server.psql(CREATE_IN_PUBLIC + function.format(expression), database)
+    with pytest.raises(RuntimeError, match=r'take "public." off the names of objectid in: uses'):
+        run_sql(server, move_to("pg_catalog"), database)
+    server.psql(function.format("objectid_generate()::text || 'public.orders'"), database)
+    run_sql(server, move_to("pg_catalog"), database)
+    assert server.psql("SELECT length(uses())", database) == "37"
 
 
 def test_prepared_objects_capture_no_name(server, database):

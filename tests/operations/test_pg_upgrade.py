@@ -13,7 +13,7 @@ from tools.server import empty_server, running_server
 PG_UPGRADE, ADD_SUPPORT_FUNCTION = examples("Upgrade PostgreSQL")
 (CREATE,) = examples("Install")
 ORDER_THE_UPGRADE, TIDY_UP = examples("If pg_upgrade cannot sort ids")
-MOVE_TO_CATALOG, _ = examples("Outside pg_catalog")
+(MOVE_TO_CATALOG,) = examples("Move the extension")
 TEMPORAL_KEY = """
     CREATE TABLE stays (room objectid, days int4range, PRIMARY KEY (room, days WITHOUT OVERLAPS))
 """

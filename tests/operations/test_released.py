@@ -10,7 +10,7 @@ import pytest
 from tests.operations import forms, shop
 from tests.operations.owner import AS_OWNER, create_owner
 from tests.support import listing
-from tests.support.page import examples
+from tests.support.page import examples, move_to
 from tools.installation import PROJECT, private_installation
 from tools.server import Server, running_server
 
@@ -19,6 +19,7 @@ RELEASES = {
     "0.2.0": "0a673722be3353433c7bd03f75250ce646c8757d",
     "0.3.0": "149baa071b66846730d254dc72dd6b4db3c81b58",
 }
+WITH_RECHECK = ["0.1.0", "0.2.0"]
 SHOPS = ["in_public", "in_pg_catalog"]
 (UPDATE,) = examples("Update the extension")
 
@@ -66,6 +67,10 @@ def uses_the_key_for_steps(server, database="postgres"):
     return "Index Cond" in server.psql(
         f"SET enable_seqscan = off; EXPLAIN SELECT {IN_2040}", database
     )
+
+
+def library(installation):
+    return (installation.copied("--pkglibdir") / "objectid.so").read_bytes()
 
 
 def checkout(commit, directory):
@@ -116,16 +121,16 @@ class Release:
         shop.check_brin_on_a_domain(server, database)
 
 
-def create_databases(server):
-    """`in_public` and `forms` get the plain statement, which put the extension there."""
+def create_databases(server, version):
     create_owner(server)
     for database in [*SHOPS, "forms", "rechecked"]:
         server.psql(f"CREATE DATABASE {database} OWNER owner")
-        schema = "SCHEMA pg_catalog" if database == "in_pg_catalog" else ""
+        schema = "SCHEMA pg_catalog" if database == "in_pg_catalog" else "SCHEMA public"
         server.psql(f"{AS_OWNER} CREATE EXTENSION objectid {schema}", database)
     server.psql(AS_OWNER + forms.script(), "forms")
-    server.psql(RECHECKED, "rechecked")
-    server.run("pg_dump", f"--file={server.directory}/rechecked", "rechecked")
+    if version in WITH_RECHECK:
+        server.psql(RECHECKED, "rechecked")
+        server.run("pg_dump", f"--file={server.directory}/rechecked", "rechecked")
     for database in SHOPS:
         shop.create(server, database)
         shop.create_brin_on_a_domain(server, database)
@@ -142,13 +147,14 @@ def release(request, tmp_path_factory):
         source = checkout(RELEASES[version], tmp_path_factory.mktemp(version) / "source")
         installation.install_extension(source)
         shutil.rmtree(source)
-        assert listing.symbols(installation) != listing.recorded_symbols()
+        released_library = library(installation)
         with running_server(installation) as server:
-            create_databases(server)
+            create_databases(server, version)
             assert version_and_schema(server, "in_public") == [version, "public"]
             found = contents(server, "in_public"), forms.results(server, "forms")
             server.stop()
             installation.install_extension()
+            assert library(installation) != released_library
             server.start()
             yield Release(version, server, *found)
 
@@ -157,7 +163,6 @@ def release(request, tmp_path_factory):
 def test_before_the_update(release, template):
     server, database = release.server, release.copy(template)
     assert contents(server, database) == release.contents
-    assert not uses_the_key_for_steps(server, database)
     shop.check_usable(server, database)
 
 
@@ -165,7 +170,7 @@ def test_before_the_update(release, template):
 def test_after_the_owner_updates_it(release, template):
     database = release.copy(template)
     release.server.psql(AS_OWNER + UPDATE, database)
-    assert version_and_schema(release.server, database)[1] == "pg_catalog"
+    assert version_and_schema(release.server, database)[1] == template.removeprefix("in_")
     release.check_is_current(database)
 
 
@@ -188,14 +193,16 @@ def test_its_dump_restores_once_an_extension_that_is_there_already_is_dropped(re
     release.check_is_current(database)
 
 
-def test_after_the_update_every_form_survives_a_dump(release):
+def test_after_the_update_and_a_move_every_form_survives_a_dump(release):
     server, updated, restored = release.server, release.copy("forms"), release.copy("template0")
     server.psql(AS_OWNER + UPDATE, updated)
+    server.psql(move_to("pg_catalog"), updated)
     server.psql(AS_OWNER + server.run("pg_dump", updated), restored)
     assert forms.contents(server, restored) == forms.contents(server, updated)
     assert forms.results(server, restored) == release.form_results
 
 
+@pytest.mark.parametrize("release", WITH_RECHECK, indirect=True)
 def test_a_view_on_a_removed_function_stops_the_update_and_is_named(release):
     server, database = release.server, release.copy("rechecked")
     with pytest.raises(RuntimeError, match=r"function objectid_recheck\w* has been removed"):
@@ -210,6 +217,7 @@ def test_a_view_on_a_removed_function_stops_the_update_and_is_named(release):
     assert server.psql("SELECT count(*) FROM rechecked", database) == "1"
 
 
+@pytest.mark.parametrize("release", WITH_RECHECK, indirect=True)
 def test_a_dump_with_such_a_view_restores_whole_beside_a_function_of_that_name(release):
     server, database = release.server, release.copy("template0")
     server.psql("CREATE FUNCTION objectid_recheck(boolean) RETURNS boolean RETURN $1", database)

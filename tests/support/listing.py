@@ -5,14 +5,24 @@ After a deliberate change, rewrite the listings in tests/extension/interface, an
     python3 -m tests.support.listing
 """
 
+import shutil
+
 from tools.installation import PROJECT, output_of, private_installation
 from tools.server import running_server
 
 LISTINGS = PROJECT / "tests/extension/interface"
+RELEASED_SCRIPTS = sorted((LISTINGS / "released").glob("*.sql"))
+RELEASED_VERSIONS = [script.stem.split("--")[1] for script in RELEASED_SCRIPTS]
 SINCE_18 = (
     'function 12 ("any", "any") of operator family objectid_ops for access method gist: '
     "gist_translate_cmptype_common(integer)"
 )
+
+
+def install_released_scripts(installation):
+    """So that CREATE EXTENSION takes a released VERSION, on this version's library."""
+    for script in RELEASED_SCRIPTS:
+        shutil.copy(script, installation.copied("--sharedir") / "extension")
 
 
 def catalog(server, database="postgres"):

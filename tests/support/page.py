@@ -14,6 +14,12 @@ def examples(heading):
     return [block.text for block in BLOCKS if block.heading == heading]
 
 
+def move_to(schema):
+    """The recipe that moves the extension."""
+    (recipe,) = examples("Move the extension")
+    return recipe.replace("new name := 'pg_catalog'", f"new name := '{schema}'")
+
+
 def table(first_column):
     """The pairs of code in the two-column table whose first column has this title."""
     pages = "\n".join((PROJECT / page).read_text() for page in PAGES)

@@ -17,8 +17,8 @@ LIBRARY := build/pg$(PG_MAJOR)/objectid.so
 
 CARGO := PGRX_PG_CONFIG_PATH='$(PG_CONFIG)' cargo
 CARGO_FLAGS := --release --locked --no-default-features --features pg$(PG_MAJOR) --target-dir target
-ifeq ($(PG_MAJOR),19)
-# Its pgrx asks for Rust 1.96, but builds with 1.95.
+ifeq ($(filter 15 16 17 18,$(PG_MAJOR)),)
+# From 19, pgrx asks for Rust 1.96, but builds with 1.95.
 CARGO_FLAGS += --ignore-rust-version
 endif
 SQLX_EXAMPLE := examples/drivers/sqlx/Cargo.toml

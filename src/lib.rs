@@ -5,9 +5,8 @@
 
 // Nothing here may use Rust's heap or have a destructor: `pg::server` says why.
 #![cfg_attr(not(test), no_std)]
-#![cfg_attr(test, allow(clippy::disallowed_methods))]
 
-#[cfg(all(feature = "pg19", not(test)))]
+#[cfg(all(feature = "pgrx-for-19", not(test)))]
 extern crate pgrx_for_19 as pgrx;
 
 pub mod decide;

@@ -12,7 +12,7 @@ pub enum Subject {
     /// That time, taken through steps.
     Stepped {
         /// Whether a later time gives a lower result, as in `now() - T`.
-        is_reversed: bool,
+        is_decreasing: bool,
         /// The steps may raise an error for this id and all before it.
         raises_until: Option<ObjectId>,
         /// And for this id and all after it.
@@ -39,7 +39,7 @@ pub enum Test<'a, E> {
     /// `IN` a list whose length the plan knows.
     In(&'a [E]),
     /// `IN` these constants, which are sorted and distinct. They may have so many index scans.
-    Among {
+    InConstants {
         times: &'a [Instant],
         scans: usize,
     },

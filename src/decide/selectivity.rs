@@ -29,7 +29,7 @@ impl Limit {
 }
 
 /// Gives each bound's selectivity, when it is called for them one after the other.
-pub fn in_turn(column: Option<&Distribution>) -> impl FnMut(Comparison, Limit) -> f64 {
+pub fn conditional(column: Option<&Distribution>) -> impl FnMut(Comparison, Limit) -> f64 {
     let (mut range, mut share_so_far) = (Some(IdRange::ALL), 1.0);
     let (mut is_measured, mut is_guessed, mut has_lower, mut has_upper) =
         (false, false, false, false);
@@ -65,7 +65,7 @@ mod tests {
     use crate::id::time::first_id_of;
 
     fn selectivities(bounds: [(Comparison, Limit); 3], column: Option<&Distribution>) -> [f64; 3] {
-        let mut next = in_turn(column);
+        let mut next = conditional(column);
         bounds.map(|(comparison, limit)| next(comparison, limit))
     }
 

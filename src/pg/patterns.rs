@@ -1,17 +1,13 @@
 //! `LIKE` and `ILIKE` on an id, which mean what they do on `id::text`.
 
-use super::fmgr::{Arg, Call, varlena};
+use super::fmgr::{Call, varlena};
 use crate::id::{ObjectId, text};
 use pgrx::pg_sys::Datum;
 
 /// A `text`, possibly still toasted.
 struct Pattern(Datum);
 
-impl Arg for Pattern {
-    unsafe fn from_datum(datum: Datum) -> Self {
-        Self(datum)
-    }
-}
+arguments! { Pattern = |datum| Self(datum); }
 
 sql_functions! {
     fn objectid_like(id: &ObjectId, pattern: Pattern, call: Call) -> bool {

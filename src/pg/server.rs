@@ -5,8 +5,12 @@
 //! fields, and needs memory to do so, which fails when the error is that there is none.
 //!
 //! So this library has no destructors to run, and lets an error jump straight through it. Whatever
-//! it holds is in a memory context or known to a resource owner, which the server cleans up. To keep
-//! that true, the crate is `no_std`, and `clippy.toml` bans the other ways to Rust's heap.
+//! it holds is in a memory context or known to a resource owner, which the server cleans up. The crate
+//! is `no_std`, and `tests/extension/test_panics.py` shows that only a panic reaches Rust's allocator.
+//!
+//! We assume that such a jump is harmless. Rust does not promise it: RFC 2945 leaves a jump over
+//! `catch_unwind` undefined, and each call into this library has one. Today that compiles to a table
+//! for the unwinder, with nothing to undo. `tests/planner/test_errors.py` would show a change.
 
 use core::mem::transmute_copy;
 use pgrx::pg_sys;

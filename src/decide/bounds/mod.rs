@@ -54,12 +54,12 @@ impl Side {
 
 /// How many rows meet an arm, but not the written condition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fit {
+pub enum Lossiness {
     /// None, so an index scan need not test the written condition.
     Exact,
     /// So few that the bounds give the row estimate.
-    Close,
-    Loose,
+    Lossy,
+    VeryLossy,
 }
 
 /// Passes each arm to `add`. `None` if nothing follows for the id.
@@ -67,45 +67,45 @@ pub fn decide<E: Copy>(
     subject: Subject,
     test: Test<E>,
     mut add: impl FnMut(Arm<E>),
-) -> Option<Fit> {
-    use {Fit::*, Subject::*};
+) -> Option<Lossiness> {
+    use {Lossiness::*, Subject::*};
     let ids = |lower, upper| Arm::Range([Some(Limit::Id(lower)), Some(Limit::Id(upper))]);
-    let mut one = |arm, fit| {
+    let mut one = |arm, lossiness| {
         add(arm);
-        Some(fit)
+        Some(lossiness)
     };
     match (subject, test) {
         (Time | Stepped { .. }, Test::Compare(comparison, operand)) => {
             compare(subject, comparison, &[operand], add);
-            Some(if subject == Time { Exact } else { Close })
+            Some(if subject == Time { Exact } else { Lossy })
         }
         (Time, Test::Row { comparison, operand, id: Some(id) }) => {
-            one(range(comparison, Limit::Row { operand, id }), Close)
+            one(range(comparison, Limit::Row { operand, id }), Lossy)
         }
         (Time | Stepped { .. }, Test::Row { comparison, operand, .. }) => {
             let or_equal = if comparison.has_lower_limit() { GreaterOrEqual } else { LessOrEqual };
             compare(subject, or_equal, &[operand], add);
-            Some(Close)
+            Some(Lossy)
         }
         (Time | Stepped { .. }, Test::In(elements @ [_, ..])) => {
             compare(subject, Equal, elements, add);
-            Some(Close)
+            Some(Lossy)
         }
-        (Time, Test::Among { times: [], .. }) => one(ids(None, None), Close),
-        (Time, Test::Among { times, scans }) => {
+        (Time, Test::InConstants { times: [], .. }) => one(ids(None, None), Lossy),
+        (Time, Test::InConstants { times, scans }) => {
             for (first, last) in list::parts(times, scans) {
                 add(ids(first.lower_bound(true), last.upper_bound(true)));
             }
-            Some(if times.len() <= scans { Close } else { Loose })
+            Some(if times.len() <= scans { Lossy } else { VeryLossy })
         }
         (Time, Test::Within(times)) => one(range(Equal, Limit::Within(times)), Exact),
         (Time, Test::IsNull(is_null)) => one(Arm::IsNull(is_null), Exact),
         // Parsing accepts more spellings than the one that `id::text` has.
-        (Text, Test::Compare(Equal, text)) => one(Arm::Parsed(text), Close),
-        (Text, Test::AnyOf(texts)) => one(Arm::AnyParsed(texts), Close),
+        (Text, Test::Compare(Equal, text)) => one(Arm::Parsed(text), Lossy),
+        (Text, Test::AnyOf(texts)) => one(Arm::AnyParsed(texts), Lossy),
         (Text, Test::Like { pattern, ignores_case }) => {
             let ([first, last], rest) = with_prefix(pattern, ignores_case)?;
-            one(ids(Some(first), Some(last)), if rest == b"%" { Close } else { Loose })
+            one(ids(Some(first), Some(last)), if rest == b"%" { Lossy } else { VeryLossy })
         }
         _ => None,
     }
@@ -119,8 +119,8 @@ fn compare<E: Copy>(
     mut add: impl FnMut(Arm<E>),
 ) {
     let (of_ids, raises_until, raises_from) = match subject {
-        Subject::Stepped { is_reversed, raises_until, raises_from } => (
-            if is_reversed { comparison.commuted() } else { comparison },
+        Subject::Stepped { is_decreasing, raises_until, raises_from } => (
+            if is_decreasing { comparison.commuted() } else { comparison },
             raises_until,
             raises_from,
         ),

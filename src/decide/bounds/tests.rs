@@ -1,9 +1,9 @@
 use super::*;
 use crate::id::time::{Instant, first_id_of, last_id_of};
 
-fn decided(subject: Subject, test: Test<char>) -> Option<(Vec<Arm<char>>, Fit)> {
+fn decided(subject: Subject, test: Test<char>) -> Option<(Vec<Arm<char>>, Lossiness)> {
     let mut arms = Vec::new();
-    decide(subject, test, |arm| arms.push(arm)).map(|fit| (arms, fit))
+    decide(subject, test, |arm| arms.push(arm)).map(|lossiness| (arms, lossiness))
 }
 
 fn at_least(limit: Limit<char>) -> Arm<char> {
@@ -17,22 +17,25 @@ fn at_most(limit: Limit<char>) -> Arm<char> {
 #[test]
 fn the_bare_time_is_bounded_exactly() {
     let expected = vec![at_most(Limit::Compared(Less, 'x'))];
-    assert_eq!(decided(Subject::Time, Test::Compare(Less, 'x')), Some((expected, Fit::Exact)));
+    assert_eq!(
+        decided(Subject::Time, Test::Compare(Less, 'x')),
+        Some((expected, Lossiness::Exact))
+    );
     let expected = vec![Arm::Range([Some(Limit::Within('r')); 2])];
-    assert_eq!(decided(Subject::Time, Test::Within('r')), Some((expected, Fit::Exact)));
+    assert_eq!(decided(Subject::Time, Test::Within('r')), Some((expected, Lossiness::Exact)));
 }
 
 #[test]
 fn a_distance_back_from_a_time_limits_the_other_side() {
-    let age = Subject::Stepped { is_reversed: true, raises_until: None, raises_from: None };
+    let age = Subject::Stepped { is_decreasing: true, raises_until: None, raises_from: None };
     let expected = vec![at_least(Limit::Compared(Less, 'x'))];
-    assert_eq!(decided(age, Test::Compare(Less, 'x')), Some((expected, Fit::Close)));
+    assert_eq!(decided(age, Test::Compare(Less, 'x')), Some((expected, Lossiness::Lossy)));
 }
 
 #[test]
 fn ids_that_would_raise_get_an_arm_unless_the_range_is_open_towards_them() {
     let late = Some(first_id_of(1 << 31));
-    let cast = Subject::Stepped { is_reversed: false, raises_until: None, raises_from: late };
+    let cast = Subject::Stepped { is_decreasing: false, raises_until: None, raises_from: late };
     let arms = |comparison| decided(cast, Test::Compare(comparison, 'x')).unwrap().0;
     assert_eq!(arms(Less), [at_most(Limit::Compared(Less, 'x')), at_least(Limit::Id(late))]);
     assert_eq!(arms(Greater), [at_least(Limit::Compared(Greater, 'x'))]);
@@ -42,8 +45,11 @@ fn ids_that_would_raise_get_an_arm_unless_the_range_is_open_towards_them() {
 fn a_row_comparison_admits_the_second_that_it_ends_in() {
     let row =
         |id| decided(Subject::Time, Test::Row { comparison: Less, operand: 'x', id }).unwrap();
-    assert_eq!(row(None), (vec![at_most(Limit::Compared(LessOrEqual, 'x'))], Fit::Close));
-    assert_eq!(row(Some('y')), (vec![at_most(Limit::Row { operand: 'x', id: 'y' })], Fit::Close));
+    assert_eq!(row(None), (vec![at_most(Limit::Compared(LessOrEqual, 'x'))], Lossiness::Lossy));
+    assert_eq!(
+        row(Some('y')),
+        (vec![at_most(Limit::Row { operand: 'x', id: 'y' })], Lossiness::Lossy)
+    );
 }
 
 #[test]
@@ -56,13 +62,16 @@ fn a_list_has_an_arm_for_each_element_unless_it_is_unknown() {
 fn constant_times_share_the_scans_that_they_may_have() {
     let among = |count| {
         let times: Vec<_> = (0..count).map(|second| Instant::of(&first_id_of(second))).collect();
-        decided(Subject::Time, Test::Among { times: &times, scans: 50 }).unwrap()
+        decided(Subject::Time, Test::InConstants { times: &times, scans: 50 }).unwrap()
     };
     let ids = |lower, upper| vec![Arm::Range([Some(Limit::Id(lower)), Some(Limit::Id(upper))])];
     assert_eq!(among(0).0, ids(None, None));
     assert_eq!(among(1).0, ids(Some(first_id_of(0)), Some(last_id_of(0))));
-    let counts = [49, 50, 900].map(among).map(|(arms, fit)| (arms.len(), fit));
-    assert_eq!(counts, [(49, Fit::Close), (50, Fit::Close), (50, Fit::Loose)]);
+    let counts = [49, 50, 900].map(among).map(|(arms, lossiness)| (arms.len(), lossiness));
+    assert_eq!(
+        counts,
+        [(49, Lossiness::Lossy), (50, Lossiness::Lossy), (50, Lossiness::VeryLossy)]
+    );
 }
 
 #[test]
@@ -86,12 +95,12 @@ fn text_is_not_bounded_by_its_order_which_depends_on_the_collation() {
 
 #[test]
 fn only_a_plain_prefix_gives_the_row_estimate() {
-    let fit = |pattern: &str| {
+    let lossiness = |pattern: &str| {
         let like = Test::Like { pattern: pattern.as_bytes(), ignores_case: false };
         decided(Subject::Text, like).unwrap().1
     };
     assert_eq!(
-        ["6%", "6%abc", "6_", "6G%"].map(fit),
-        [Fit::Close, Fit::Loose, Fit::Loose, Fit::Loose]
+        ["6%", "6%abc", "6_", "6G%"].map(lossiness),
+        [Lossiness::Lossy, Lossiness::VeryLossy, Lossiness::VeryLossy, Lossiness::VeryLossy]
     );
 }

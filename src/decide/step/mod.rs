@@ -16,7 +16,7 @@ use crate::id::time::Instant;
 /// The number one.
 pub const ONE: Micros = SECOND;
 /// Beyond every value, and so the end of a span that has none.
-pub const FAR: Micros = 1 << 100;
+pub const INFINITY: Micros = 1 << 100;
 
 /// `Z` is a time zone.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +28,7 @@ pub enum Step<Z> {
     /// To a multiple of this positive amount.
     Round(Rounding, Micros),
     /// Moves back by less than this.
-    Lower(Micros),
+    SubtractUpTo(Micros),
     Add(Micros),
     AddMonths(i128),
     Negate,
@@ -63,7 +63,7 @@ impl<Z> Step<Z> {
     }
 
     /// Whether a later time gives a lower result.
-    pub fn reverse_the_order(steps: &[Self]) -> bool {
+    pub fn are_decreasing(steps: &[Self]) -> bool {
         steps.iter().filter(|step| matches!(step, Self::Negate)).count() % 2 == 1
     }
 }
@@ -74,7 +74,7 @@ impl<Z: Zone> Step<Z> {
         let length = |unit: Unit| (unit.around(0).1 - unit.around(0).0) as f64;
         let width = steps.iter().rfold(0.0, |width: f64, step| match step {
             Self::Truncate(unit) => width.max(length(*unit)),
-            Self::Round(_, micros) | Self::Lower(micros) => width.max(*micros as f64),
+            Self::Round(_, micros) | Self::SubtractUpTo(micros) => width.max(*micros as f64),
             Self::Multiply(factor) => width / factor,
             Self::Year => (width / ONE as f64).max(1.0) * length(Unit::Year),
             Self::ToLocal(zone) | Self::FromLocal(zone) if zone.offset(0).is_none() => {
@@ -90,19 +90,20 @@ impl<Z: Zone> Step<Z> {
     pub fn raise_beyond(steps: &[Self]) -> (Instant, Instant) {
         // Back to front, the span's first is a limit on all that is above it, and its last on all
         // that is below. They are undone as the two ends of any span are.
-        let outside = steps.iter().rfold(Span(FAR, -FAR), |Span(above, below), step| match step {
-            Self::Check(Span(first, last)) => Span(above.min(last + 1), below.max(first - 1)),
-            Self::ToLocal(_) | Self::FromLocal(_) => {
-                Span(above - zone::MAX_OFFSET, below + zone::MAX_OFFSET)
-            }
-            _ => step.undo(Span(above, below)).clamped(),
-        });
+        let outside =
+            steps.iter().rfold(Span(INFINITY, -INFINITY), |Span(above, below), step| match step {
+                Self::Check(Span(first, last)) => Span(above.min(last + 1), below.max(first - 1)),
+                Self::ToLocal(_) | Self::FromLocal(_) => {
+                    Span(above - zone::MAX_OFFSET, below + zone::MAX_OFFSET)
+                }
+                _ => step.preimage(Span(above, below)).clamped(),
+            });
         let (above, below) = outside.instants();
         (below, above)
     }
 
     /// A span that holds every input whose result lies in the given one.
-    fn undo(&self, Span(first, last): Span) -> Span {
+    fn preimage(&self, Span(first, last): Span) -> Span {
         match *self {
             Self::ToLocal(ref zone) => {
                 Span(zone::first_instant_from(first, zone), zone::last_instant_until(last, zone))
@@ -125,7 +126,7 @@ impl<Z: Zone> Step<Z> {
                 };
                 Span(first - below, last + above)
             }
-            Self::Lower(length) => Span(first, last + length - 1),
+            Self::SubtractUpTo(length) => Span(first, last + length - 1),
             Self::Add(micros) => Span(first - micros, last - micros),
             Self::AddMonths(months) => {
                 // A month after 28 to 31 January is the last of February, at any time of day.
@@ -164,7 +165,7 @@ impl Span {
         if is_whole && nearest.abs() < 2f64.powi(53) {
             return Self(nearest as Micros * ONE, nearest as Micros * ONE);
         }
-        let value = if nearest.is_nan() { FAR } else { (nearest * ONE as f64) as Micros };
+        let value = if nearest.is_nan() { INFINITY } else { (nearest * ONE as f64) as Micros };
         let Self(first, last) = Self(value, value).clamped();
         Self(first - 2, last + 2).widened(1e-15)
     }
@@ -173,14 +174,14 @@ impl Span {
     pub fn compared(self, comparison: Comparison) -> Self {
         let step = Micros::from(self.0 == self.1 && !comparison.is_inclusive());
         Self(
-            if comparison.has_lower_limit() { self.0 + step } else { -FAR },
-            if comparison.has_upper_limit() { self.1 - step } else { FAR },
+            if comparison.has_lower_limit() { self.0 + step } else { -INFINITY },
+            if comparison.has_upper_limit() { self.1 - step } else { INFINITY },
         )
     }
 
     /// The first and the last instant that the steps can take into this span.
-    pub fn before(self, steps: &[Step<impl Zone>]) -> (Instant, Instant) {
-        steps.iter().rfold(self.clamped(), |span, step| step.undo(span).clamped()).instants()
+    pub fn preimage(self, steps: &[Step<impl Zone>]) -> (Instant, Instant) {
+        steps.iter().rfold(self.clamped(), |span, step| step.preimage(span).clamped()).instants()
     }
 
     fn widened(self, share: f64) -> Self {
@@ -189,7 +190,7 @@ impl Span {
     }
 
     fn clamped(self) -> Self {
-        Self(self.0.clamp(-FAR, FAR), self.1.clamp(-FAR, FAR))
+        Self(self.0.clamp(-INFINITY, INFINITY), self.1.clamp(-INFINITY, INFINITY))
     }
 
     fn instants(self) -> (Instant, Instant) {

@@ -21,7 +21,7 @@ fn take(step: &Step<OneChange>, value: Micros, rng: &mut impl Rng) -> Micros {
             (2 * value + unit - rng.random_range(0..2)).div_euclid(2 * unit) * unit
         }
         Round(TowardZero, unit) => value / unit * unit,
-        Lower(length) => value - rng.random_range(0..length),
+        SubtractUpTo(length) => value - rng.random_range(0..length),
         Add(micros) => value + micros,
         AddMonths(months) => {
             let (month, day) = (month_of(value), value.div_euclid(DAY) * DAY);
@@ -45,7 +45,7 @@ fn random_steps(rng: &mut impl Rng) -> Vec<Step<OneChange>> {
             if Step::end_on_a_clock(&steps) { FromLocal(zone) } else { ToLocal(zone) },
             Truncate(*[Unit::Hour, Unit::Day, Unit::Week, Unit::Quarter].choose(rng).unwrap()),
             Round(rounding, *[1, 7, 2 * QUARTER_HOUR, 7 * DAY].choose(rng).unwrap()),
-            Lower(QUARTER_HOUR),
+            SubtractUpTo(QUARTER_HOUR),
             Add(amount * QUARTER_HOUR),
             AddMonths(amount),
             Negate,
@@ -73,7 +73,7 @@ fn no_chain_of_steps_loses_an_instant() {
     for _ in 0..30_000 {
         let (steps, instant, result) = random_case(&mut rng);
         let mut margin = || *[0, 1, QUARTER_HOUR, DAY / 2, 2 * DAY].choose(&mut rng).unwrap();
-        let (first, last) = Span(result - margin(), result + margin()).before(&steps);
+        let (first, last) = Span(result - margin(), result + margin()).preimage(&steps);
         assert!((first.0..=last.0).contains(&instant), "{instant} through {steps:?}");
     }
 }
@@ -83,7 +83,7 @@ fn an_instant_whose_result_fails_a_check_is_known_to_raise() {
     let mut rng = seeded();
     for _ in 0..30_000 {
         let (mut steps, instant, result) = random_case(&mut rng);
-        let passing = [Span(result + 1, FAR / 2), Span(-FAR / 2, result - 1)];
+        let passing = [Span(result + 1, INFINITY / 2), Span(-INFINITY / 2, result - 1)];
         steps.push(Check(*passing.choose(&mut rng).unwrap()));
         let (until, from) = Step::raise_beyond(&steps);
         assert!(instant <= until.0 || from.0 <= instant, "{instant} through {steps:?}");
@@ -98,16 +98,16 @@ fn only_what_fails_a_check_is_taken_to_raise() {
 
 #[test]
 fn a_local_month_is_found_to_the_microsecond() {
-    let tokyo = OneChange { at: -FAR, before: 0, after: 36 * QUARTER_HOUR };
+    let tokyo = OneChange { at: -INFINITY, before: 0, after: 36 * QUARTER_HOUR };
     let steps = [ToLocal(tokyo), Truncate(Unit::Month), FromLocal(tokyo)];
     let [march, april] = [2, 3].map(|month| start_of_month(month) - tokyo.after);
-    let found = Span(march, april - 1).before(&steps);
+    let found = Span(march, april - 1).preimage(&steps);
     assert_eq!(found, (Instant(march as i64), Instant(april as i64 - 1)));
 }
 
 #[test]
 fn a_comparison_is_strict_only_where_the_number_is_known_exactly() {
-    assert_eq!(Span::around(5.0, true).compared(Comparison::Greater), Span(5 * ONE + 1, FAR));
+    assert_eq!(Span::around(5.0, true).compared(Comparison::Greater), Span(5 * ONE + 1, INFINITY));
     assert!(Span::around(5.0, false).compared(Comparison::Greater).0 < 5 * ONE);
-    assert!(Span::around(f64::NAN, false).compared(Comparison::Less).1 >= FAR);
+    assert!(Span::around(f64::NAN, false).compared(Comparison::Less).1 >= INFINITY);
 }

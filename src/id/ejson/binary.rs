@@ -47,7 +47,9 @@ fn decode(base64: &[u8], mut each: impl FnMut(&[u8])) -> Option<()> {
     let (mut block, mut len) = ([0; BLOCK], BLOCK);
     for text in base64.chunks(BLOCK / 3 * 4) {
         // A short block had padding, which only the last may have.
-        (len == BLOCK).then_some(())?;
+        if len != BLOCK {
+            return None;
+        }
         len = BASE64_STANDARD.decode_slice(text, &mut block).ok()?;
         each(&block[..len]);
     }

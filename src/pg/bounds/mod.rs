@@ -98,7 +98,7 @@ fn of_variadic(
     let values: Option<PgVec<_>> = unsafe {
         let sql_type = |position| pg!(get_fn_expr_argtype((*fcinfo).flinfo, position));
         let value =
-            |position| Value::of(Datum::read(fcinfo, position as usize), sql_type(position));
+            |position| Value::of(Datum::read(&fcinfo, position as usize), sql_type(position));
         (2..(*fcinfo).nargs.into()).map(value).collect()
     };
     let comparison = OPERATORS.iter().find(|(_, name)| name.as_bytes() == operator);
@@ -125,7 +125,7 @@ fn of_steps(
         steps::append(&mut steps, *function, arguments)?;
     }
     let (until, from) = Step::raise_beyond(&steps);
-    let (first, last) = operand.span_after(&mut steps)?.compared(comparison).before(&steps);
+    let (first, last) = operand.span_after(&mut steps)?.compared(comparison).preimage(&steps);
     let (bound, overflowing) = match side {
         Side::Lower => (Instant(first.0.min(from.0)).lower_bound(true), until.upper_bound(true)),
         Side::Upper => (Instant(last.0.max(until.0)).upper_bound(true), from.lower_bound(true)),
@@ -136,11 +136,7 @@ fn of_steps(
 /// A `tstzrange`, possibly still toasted.
 struct TimeRange<'a>(Datum, PhantomData<&'a ()>);
 
-impl Arg for TimeRange<'_> {
-    unsafe fn from_datum(datum: Datum) -> Self {
-        Self(datum, PhantomData)
-    }
-}
+arguments! { TimeRange<'a> = |datum| Self(datum, PhantomData); }
 
 impl TimeRange<'_> {
     /// The lower and the upper end, and whether each is included; `None` for the empty range.

@@ -8,7 +8,7 @@ use super::zone::ServerZone;
 use crate::decide::calendar::{DAY, Micros, SECOND, Unit};
 use crate::decide::step::Rounding::{self, *};
 use crate::decide::step::Step::*;
-use crate::decide::step::{self, FAR, ONE, Span};
+use crate::decide::step::{self, INFINITY, ONE, Span};
 use crate::id::time::POSTGRES_EPOCH;
 use crate::pg::compat;
 use crate::pg::memory::PgVec;
@@ -26,7 +26,7 @@ const UTC: ServerZone = ServerZone::Fixed(0);
 pub fn append(steps: &mut PgVec<Step>, function: Oid, arguments: &[Value]) -> Option<()> {
     let session = ServerZone::of_session();
     let mut take = |more: &[Step]| steps.extend_from_slice(more);
-    match (compat::older_spelling(function), arguments) {
+    match (compat::equivalent_in_pg15(function), arguments) {
         // Casts and time zones
         (F_TIMESTAMP_TIMESTAMPTZ, _) => take(&[ToLocal(session)]),
         (F_TIMESTAMPTZ_TIMESTAMP | F_TIMESTAMPTZ_DATE, _) => take(&[FromLocal(session)]),
@@ -54,14 +54,14 @@ pub fn append(steps: &mut PgVec<Step>, function: Oid, arguments: &[Value]) -> Op
             let (unit, zone) = (unit.unit()?, zone_or_session(zone)?);
             match unit.part_of_day() {
                 // PostgreSQL keeps the offset for these, even if the clocks changed meanwhile.
-                Some(length) => take(&[Lower(length)]),
+                Some(length) => take(&[SubtractUpTo(length)]),
                 None => take(&[ToLocal(zone), Truncate(unit), FromLocal(zone)]),
             }
         }
         (
             F_DATE_BIN_INTERVAL_TIMESTAMP_TIMESTAMP | F_DATE_BIN_INTERVAL_TIMESTAMPTZ_TIMESTAMPTZ,
             [stride, Input, origin],
-        ) if !compat::faults::date_bin_may_skip_a_bin() => {
+        ) => {
             let (stride, origin) = (stride.stride()?, origin.time()?);
             take(&[Add(-origin), Check(integers(64, 1)), Round(Down, stride), Add(origin)])
         }
@@ -100,9 +100,8 @@ pub fn append(steps: &mut PgVec<Step>, function: Oid, arguments: &[Value]) -> Op
             Field::Year => take(&[Year]),
         },
         // Only a difference of times gives an interval here, and that has no months.
-        (F_EXTRACT_TEXT_INTERVAL | F_DATE_PART_TEXT_INTERVAL, [field, Input]) => {
-            matches!(field.field()?, Field::Epoch).then_some(())?
-        }
+        (F_EXTRACT_TEXT_INTERVAL | F_DATE_PART_TEXT_INTERVAL, [field, Input])
+            if matches!(field.field()?, Field::Epoch) => {}
 
         // Numbers
         (
@@ -128,7 +127,7 @@ pub fn append(steps: &mut PgVec<Step>, function: Oid, arguments: &[Value]) -> Op
             let typmod =
                 typmod.integer()?.checked_sub(VARHDRSZ as i32).filter(|&typmod| typmod >= 0)?;
             let (precision, scale) = (typmod >> 16, ((typmod & 0x7ff) ^ 1024) - 1024);
-            let limit = power_of_ten(precision - scale).unwrap_or(FAR);
+            let limit = power_of_ten(precision - scale).unwrap_or(INFINITY);
             take(&[rounded(Nearest, scale)?, Check(Span(1 - limit, limit - 1))])
         }
         // This keeps 15 digits.
@@ -145,8 +144,8 @@ pub fn append(steps: &mut PgVec<Step>, function: Oid, arguments: &[Value]) -> Op
         INT4OID => steps.push(Check(integers(32, ONE))),
         INT8OID => steps.push(Check(integers(64, ONE))),
         // Larger numbers raise no error, but a span cannot tell them apart.
-        FLOAT8OID => steps.extend([TO_FLOAT8, Check(Span(-FAR / 2, FAR / 2))]),
-        _ => steps.push(Check(Span(-FAR / 2, FAR / 2))),
+        FLOAT8OID => steps.extend([TO_FLOAT8, Check(Span(-INFINITY / 2, INFINITY / 2))]),
+        _ => steps.push(Check(Span(-INFINITY / 2, INFINITY / 2))),
     }
     Some(())
 }
@@ -158,7 +157,8 @@ fn integers(bits: u32, unit: Micros) -> Span {
 
 /// In millionths, and at least one of them.
 fn power_of_ten(exponent: i32) -> Option<Micros> {
-    Micros::checked_pow(10, exponent.saturating_add(6).max(0) as u32).filter(|&power| power < FAR)
+    Micros::checked_pow(10, exponent.saturating_add(6).max(0) as u32)
+        .filter(|&power| power < INFINITY)
 }
 
 /// To so many digits after the point.

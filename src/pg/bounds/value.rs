@@ -3,7 +3,7 @@
 
 use super::zone::ServerZone;
 use crate::decide::calendar::{DAY, Micros, Unit};
-use crate::decide::step::{FAR, Span, Step};
+use crate::decide::step::{INFINITY, Span, Step};
 use crate::pg::compat;
 use crate::pg::fmgr::Arg;
 use crate::pg::memory::PgVec;
@@ -84,8 +84,8 @@ impl<'a> Value<'a> {
             }
             (Self::Timestamp(time), true) => widened(time),
             (Self::Timestamp(time), false) => widened(compat::timestamp_as_instant(time)),
-            (Self::Date(i32::MIN), true) => -FAR,
-            (Self::Date(i32::MAX), true) => FAR,
+            (Self::Date(i32::MIN), true) => -INFINITY,
+            (Self::Date(i32::MAX), true) => INFINITY,
             (Self::Date(days), true) => Micros::from(days) * DAY,
             (Self::Date(days), false) => widened(compat::date_as_instant(days)),
             _ => return None,
@@ -105,7 +105,7 @@ impl<'a> Value<'a> {
             Self::Date(days) => Some(Micros::from(days) * DAY),
             _ => None,
         }
-        .filter(|time| time.abs() < FAR)
+        .filter(|time| time.abs() < INFINITY)
     }
 
     /// A finite interval. The infinite ones have the extreme numbers of months.
@@ -207,8 +207,8 @@ fn fixed(interval: pg_sys::Interval) -> Micros {
 /// With the infinities beyond every date, and not only beyond every timestamp.
 fn widened(micros: i64) -> Micros {
     match micros {
-        i64::MIN => -FAR,
-        i64::MAX => FAR,
+        i64::MIN => -INFINITY,
+        i64::MAX => INFINITY,
         _ => micros.into(),
     }
 }

@@ -1,6 +1,6 @@
-//! All that differs between PostgreSQL versions.
+//! The server's functions and types that differ between its versions, each behind one name.
 
-pub mod faults;
+pub mod server_bugs;
 
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr::{null, null_mut};
@@ -8,14 +8,14 @@ use pgrx::pg_sys::{self, Expr, Node, Oid, PlannerInfo, RestrictInfo};
 
 // The bindings lack these.
 unsafe extern "C-unwind" {
-    #[cfg(feature = "pg15")]
+    #[cfg(feature = "before_pg16")]
     fn errstart(level: c_int, domain: *const c_char) -> bool;
-    #[cfg(feature = "pg15")]
+    #[cfg(feature = "before_pg16")]
     fn errfinish(file: *const c_char, line: c_int, function: *const c_char);
-    #[cfg(not(feature = "pg15"))]
+    #[cfg(not(feature = "before_pg16"))]
     #[link_name = "errsave_start"]
     fn start_saving(context: *mut Node, domain: *const c_char) -> bool;
-    #[cfg(not(feature = "pg15"))]
+    #[cfg(not(feature = "before_pg16"))]
     #[link_name = "errsave_finish"]
     fn finish_saving(context: *mut Node, file: *const c_char, line: c_int, function: *const c_char);
 }
@@ -27,9 +27,9 @@ unsafe extern "C-unwind" {
 pub unsafe fn errsave_start(_context: *mut Node) -> bool {
     // SAFETY: as the caller promises.
     unsafe {
-        #[cfg(feature = "pg15")]
+        #[cfg(feature = "before_pg16")]
         return errstart(pgrx::PgLogLevel::ERROR as c_int, null());
-        #[cfg(not(feature = "pg15"))]
+        #[cfg(not(feature = "before_pg16"))]
         return start_saving(_context, null());
     }
 }
@@ -39,45 +39,42 @@ pub unsafe fn errsave_start(_context: *mut Node) -> bool {
 pub unsafe fn errsave_finish(_context: *mut Node, file: &'static CStr, line: c_int) {
     // SAFETY: as the caller promises.
     unsafe {
-        #[cfg(feature = "pg15")]
+        #[cfg(feature = "before_pg16")]
         errfinish(file.as_ptr(), line, null());
-        #[cfg(not(feature = "pg15"))]
+        #[cfg(not(feature = "before_pg16"))]
         finish_saving(_context, file.as_ptr(), line, null());
     }
 }
 
 /// Before 17, a list for a later column of a btree makes one scan for each item.
-pub const LISTS_KEEP_INDEX_ORDER: bool = cfg!(not(any(feature = "pg15", feature = "pg16")));
+pub const LISTS_KEEP_INDEX_ORDER: bool = cfg!(not(feature = "before_pg17"));
 
 /// For `AT LOCAL`, `date_add` and `date_subtract`, the function of 15 that does the same, but for
 /// a time zone as the third argument. Any other function is returned as it is.
-pub fn older_spelling(function: Oid) -> u32 {
+pub fn equivalent_in_pg15(function: Oid) -> u32 {
     match function.to_u32() {
-        #[cfg(not(feature = "pg15"))]
+        #[cfg(not(feature = "before_pg16"))]
         pg_sys::F_DATE_ADD_TIMESTAMPTZ_INTERVAL | pg_sys::F_DATE_ADD_TIMESTAMPTZ_INTERVAL_TEXT => {
             pg_sys::F_TIMESTAMPTZ_PL_INTERVAL
         }
-        #[cfg(not(feature = "pg15"))]
+        #[cfg(not(feature = "before_pg16"))]
         pg_sys::F_DATE_SUBTRACT_TIMESTAMPTZ_INTERVAL
         | pg_sys::F_DATE_SUBTRACT_TIMESTAMPTZ_INTERVAL_TEXT => pg_sys::F_TIMESTAMPTZ_MI_INTERVAL,
-        #[cfg(not(any(feature = "pg15", feature = "pg16")))]
+        #[cfg(not(feature = "before_pg17"))]
         pg_sys::F_TIMEZONE_TIMESTAMPTZ => pg_sys::F_TIMESTAMP_TIMESTAMPTZ,
-        #[cfg(not(any(feature = "pg15", feature = "pg16")))]
+        #[cfg(not(feature = "before_pg17"))]
         pg_sys::F_TIMEZONE_TIMESTAMP => pg_sys::F_TIMESTAMPTZ_TIMESTAMP,
         other => other,
     }
 }
 
-/// Absent from the headers before 15.9 and 16.5, whose servers ignore it.
-pub const GUC_ALLOW_IN_PARALLEL: u32 = if cfg!(feature = "pg15") { 0x40_0000 } else { 0x8000 };
-
 pub fn may_execute(function: Oid, user: Oid) -> bool {
     let mode = pg_sys::ACL_EXECUTE as pg_sys::AclMode;
     // SAFETY: these take no pointers, and an unknown OID raises an error.
     let result = unsafe {
-        #[cfg(feature = "pg15")]
+        #[cfg(feature = "before_pg16")]
         let result = pg!(pg_proc_aclcheck(function, user, mode));
-        #[cfg(not(feature = "pg15"))]
+        #[cfg(not(feature = "before_pg16"))]
         let result = pg!(object_aclcheck(pg_sys::ProcedureRelationId, function, user, mode));
         result
     };
@@ -96,7 +93,7 @@ pub unsafe fn make_restrictinfo(
     let RestrictInfo { is_pushed_down, security_level, required_relids, outer_relids, .. } = *model;
     // SAFETY: as the caller promises.
     unsafe {
-        #[cfg(feature = "pg15")]
+        #[cfg(feature = "before_pg16")]
         return pg!(make_restrictinfo(
             root,
             clause,
@@ -108,7 +105,7 @@ pub unsafe fn make_restrictinfo(
             outer_relids,
             model.nullable_relids,
         ));
-        #[cfg(not(feature = "pg15"))]
+        #[cfg(not(feature = "before_pg16"))]
         return pg!(make_restrictinfo(
             root,
             clause,
@@ -132,9 +129,9 @@ pub unsafe fn zone_abbreviation(name: *mut c_char) -> (u32, c_int) {
     let (mut offset, mut zone) = (0, null_mut());
     // SAFETY: as the caller promises, and the results are writable.
     unsafe {
-        #[cfg(feature = "pg15")]
+        #[cfg(feature = "before_pg16")]
         let kind = pg!(DecodeTimezoneAbbrev(0, name, &mut offset, &mut zone));
-        #[cfg(not(feature = "pg15"))]
+        #[cfg(not(feature = "before_pg16"))]
         let kind = {
             let (mut kind, mut error) = (0, pg_sys::DateTimeErrorExtra::default());
             pg!(DecodeTimezoneAbbrev(0, name, &mut kind, &mut offset, &mut zone, &mut error));
@@ -148,9 +145,9 @@ pub unsafe fn zone_abbreviation(name: *mut c_char) -> (u32, c_int) {
 pub fn timestamp_as_instant(timestamp: pg_sys::Timestamp) -> pg_sys::TimestampTz {
     // SAFETY: the place for noting an overflow is writable.
     unsafe {
-        #[cfg(not(feature = "pg19"))]
+        #[cfg(feature = "before_pg19")]
         return pg!(timestamp2timestamptz_opt_overflow(timestamp, &mut 0));
-        #[cfg(feature = "pg19")]
+        #[cfg(not(feature = "before_pg19"))]
         return ignoring_errors(|context| pg!(timestamp2timestamptz_safe(timestamp, context)));
     }
 }
@@ -159,24 +156,24 @@ pub fn timestamp_as_instant(timestamp: pg_sys::Timestamp) -> pg_sys::TimestampTz
 pub fn date_as_instant(date: pg_sys::DateADT) -> pg_sys::TimestampTz {
     // SAFETY: the place for noting an overflow is writable.
     unsafe {
-        #[cfg(not(feature = "pg19"))]
+        #[cfg(feature = "before_pg19")]
         return pg!(date2timestamptz_opt_overflow(date, &mut 0));
-        #[cfg(feature = "pg19")]
+        #[cfg(not(feature = "before_pg19"))]
         return ignoring_errors(|context| pg!(date2timestamptz_safe(date, context)));
     }
 }
 
-#[cfg(feature = "pg19")]
+#[cfg(not(feature = "before_pg19"))]
 fn ignoring_errors<T>(run: impl FnOnce(*mut Node) -> T) -> T {
     let type_ = pg_sys::NodeTag::T_ErrorSaveContext;
     let mut context = pg_sys::ErrorSaveContext { type_, ..Default::default() };
     run((&raw mut context).cast())
 }
 
-#[cfg(feature = "pg19")]
+#[cfg(not(feature = "before_pg19"))]
 pub use pg_sys::{NodeTag::T_UniquePath as T_UPPER_UNIQUE_PATH, UniquePath as UpperUniquePath};
 /// The path that drops the duplicates of sorted rows. Before 19, `UniquePath` is another.
-#[cfg(not(feature = "pg19"))]
+#[cfg(feature = "before_pg19")]
 pub use pg_sys::{NodeTag::T_UpperUniquePath as T_UPPER_UNIQUE_PATH, UpperUniquePath};
 
 /// An Append that reads `parts` in turn, and promises the order of `merge`.
@@ -188,29 +185,20 @@ pub unsafe fn create_append_path(
     merge: &pg_sys::MergeAppendPath,
     parts: *mut pg_sys::List,
 ) -> *mut pg_sys::AppendPath {
-    let pg_sys::Path { parent, pathkeys, .. } = merge.path;
-    #[cfg(feature = "pg19")]
+    let pg_sys::Path { parent: rel, pathkeys: order, .. } = merge.path;
+    let (partial, outer) = (null_mut(), null_mut());
+    #[cfg(not(feature = "before_pg19"))]
     let parts = pg_sys::AppendPathInput {
         subpaths: parts,
-        partial_subpaths: null_mut(),
+        partial_subpaths: partial,
         child_append_relid_sets: merge.child_append_relid_sets,
     };
     // SAFETY: as the caller promises.
     unsafe {
-        #[cfg(not(feature = "pg19"))]
-        return pg!(create_append_path(
-            root,
-            parent,
-            parts,
-            null_mut(),
-            pathkeys,
-            null_mut(),
-            0,
-            false,
-            -1.0
-        ));
-        #[cfg(feature = "pg19")]
-        return pg!(create_append_path(root, parent, parts, pathkeys, null_mut(), 0, false, -1.0));
+        #[cfg(feature = "before_pg19")]
+        return pg!(create_append_path(root, rel, parts, partial, order, outer, 0, false, -1.0));
+        #[cfg(not(feature = "before_pg19"))]
+        return pg!(create_append_path(root, rel, parts, order, outer, 0, false, -1.0));
     }
 }
 
@@ -223,9 +211,9 @@ pub unsafe fn expression_tree_walker(
 ) -> bool {
     // SAFETY: as the caller promises.
     unsafe {
-        #[cfg(feature = "pg15")]
+        #[cfg(feature = "before_pg16")]
         return pg!(expression_tree_walker(node, Some(walker), context));
-        #[cfg(not(feature = "pg15"))]
+        #[cfg(not(feature = "before_pg16"))]
         return pg!(expression_tree_walker_impl(node, Some(walker), context));
     }
 }
@@ -237,24 +225,11 @@ pub unsafe fn expression_tree_walker(
 pub unsafe fn memory_chunk_context(chunk: *mut c_void) -> pg_sys::MemoryContext {
     // SAFETY: as the caller promises.
     unsafe {
-        #[cfg(feature = "pg15")]
+        #[cfg(feature = "before_pg16")]
         return pg_sys::GetMemoryChunkContext(chunk);
-        #[cfg(not(feature = "pg15"))]
+        #[cfg(not(feature = "before_pg16"))]
         return pg!(GetMemoryChunkContext(chunk));
     }
-}
-
-#[cfg(not(feature = "pg19"))]
-pub type TableHook = pg_sys::get_relation_info_hook_type;
-#[cfg(feature = "pg19")]
-pub type TableHook = pg_sys::build_simple_rel_hook_type;
-
-/// The hook that is told of each table, once the planner has read its indexes.
-pub fn table_hook() -> *mut TableHook {
-    #[cfg(not(feature = "pg19"))]
-    return &raw mut pg_sys::get_relation_info_hook;
-    #[cfg(feature = "pg19")]
-    return &raw mut pg_sys::build_simple_rel_hook;
 }
 
 /// A catalog cache's number, which is unsigned before 19, as the server's functions take it.

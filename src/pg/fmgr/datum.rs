@@ -1,5 +1,6 @@
 //! The Rust types that stand for SQL arguments and results.
 
+use super::Result;
 use crate::id::ObjectId;
 use crate::id::time::Instant;
 use crate::pg::memory::palloc;
@@ -7,15 +8,16 @@ use core::ffi::{CStr, c_int};
 use core::mem::MaybeUninit;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
 
-pub trait Arg: Sized {
+/// An argument borrows from its call for `'a`, so a function cannot ask for one that is `'static`.
+pub trait Arg<'a>: Sized {
     /// # Safety
-    /// `datum` is a value of the SQL type that `Self` stands for, and outlives the result.
+    /// `datum` is a value of the SQL type that `Self` stands for, and lasts for `'a`.
     unsafe fn from_datum(datum: Datum) -> Self;
 
     /// # Safety
     /// As `from_datum`, for the call's argument at `position`.
     #[inline(always)]
-    unsafe fn read(fcinfo: FunctionCallInfo, position: usize) -> Self {
+    unsafe fn read(&fcinfo: &'a FunctionCallInfo, position: usize) -> Self {
         // SAFETY: as the caller promises.
         unsafe {
             let args = (&raw const (*fcinfo).args).cast::<pg_sys::NullableDatum>();
@@ -48,22 +50,23 @@ impl Call {
     }
 }
 
-impl Arg for Call {
+impl Arg<'_> for Call {
     unsafe fn from_datum(datum: Datum) -> Self {
         Self(datum.cast_mut_ptr())
     }
 
-    unsafe fn read(fcinfo: FunctionCallInfo, _position: usize) -> Self {
+    unsafe fn read(&fcinfo: &FunctionCallInfo, _position: usize) -> Self {
         Self(fcinfo)
     }
 }
 
+/// Implements [`Arg`] for each type. The expression may rely on what `from_datum` is promised.
 macro_rules! arguments {
     ($($type:ty = |$datum:ident| $value:expr;)*) => {$(
-        impl Arg for $type {
+        impl<'a> $crate::pg::fmgr::Arg<'a> for $type {
             #[inline(always)]
             #[allow(unused_unsafe)]
-            unsafe fn from_datum($datum: Datum) -> Self {
+            unsafe fn from_datum($datum: pgrx::pg_sys::Datum) -> Self {
                 // SAFETY: the caller promises a live datum of the matching SQL type.
                 unsafe { $value }
             }
@@ -82,27 +85,27 @@ arguments! {
     ObjectId = |datum| *datum.cast_mut_ptr();
     Uuid = |datum| Uuid(*datum.cast_mut_ptr());
     // `cstring` or `name`
-    &CStr = |datum| CStr::from_ptr(datum.cast_mut_ptr());
+    &'a CStr = |datum| CStr::from_ptr(datum.cast_mut_ptr());
     // `bytea`, or a string in the server's encoding
-    &[u8] = |datum| pgrx::varlena_to_byte_slice(pg!(pg_detoast_datum_packed(datum.cast_mut_ptr())));
+    &'a [u8] = |datum| pgrx::varlena_to_byte_slice(pg!(pg_detoast_datum_packed(datum.cast_mut_ptr())));
 }
 
 const _: () = assert!(size_of::<Datum>() == 8, "64-bit values are taken to be passed by value");
 
 // Values passed by reference, and the structs behind `internal`.
 arguments! {
-    &ObjectId = |datum| &*datum.cast_mut_ptr();
-    &bool = |datum| &*datum.cast_mut_ptr();
-    &pg_sys::GISTENTRY = |datum| &*datum.cast_mut_ptr();
-    &mut pg_sys::GIST_SPLITVEC = |datum| &mut *datum.cast_mut_ptr();
-    &mut pg_sys::SortSupportData = |datum| &mut *datum.cast_mut_ptr();
-    &mut pg_sys::StringInfoData = |datum| &mut *datum.cast_mut_ptr();
+    &'a ObjectId = |datum| &*datum.cast_mut_ptr();
+    &'a bool = |datum| &*datum.cast_mut_ptr();
+    &'a pg_sys::GISTENTRY = |datum| &*datum.cast_mut_ptr();
+    &'a mut pg_sys::GIST_SPLITVEC = |datum| &mut *datum.cast_mut_ptr();
+    &'a mut pg_sys::SortSupportData = |datum| &mut *datum.cast_mut_ptr();
+    &'a mut pg_sys::StringInfoData = |datum| &mut *datum.cast_mut_ptr();
     // Results for the function to fill in.
-    &mut MaybeUninit<bool> = |datum| &mut *datum.cast_mut_ptr();
-    &mut MaybeUninit<i32> = |datum| &mut *datum.cast_mut_ptr();
-    &mut MaybeUninit<f32> = |datum| &mut *datum.cast_mut_ptr();
-    &mut MaybeUninit<*mut bool> = |datum| &mut *datum.cast_mut_ptr();
-    &mut MaybeUninit<*mut *mut ObjectId> = |datum| &mut *datum.cast_mut_ptr();
+    &'a mut MaybeUninit<bool> = |datum| &mut *datum.cast_mut_ptr();
+    &'a mut MaybeUninit<i32> = |datum| &mut *datum.cast_mut_ptr();
+    &'a mut MaybeUninit<f32> = |datum| &mut *datum.cast_mut_ptr();
+    &'a mut MaybeUninit<*mut bool> = |datum| &mut *datum.cast_mut_ptr();
+    &'a mut MaybeUninit<*mut *mut ObjectId> = |datum| &mut *datum.cast_mut_ptr();
 }
 
 macro_rules! results {
@@ -148,6 +151,19 @@ impl<T: Ret> Ret for Option<T> {
             match self {
                 Some(value) => value.into_datum(fcinfo),
                 None => pgrx::pg_return_null(fcinfo),
+            }
+        }
+    }
+}
+
+impl<T: Ret> Ret for Result<T> {
+    #[inline(always)]
+    unsafe fn into_datum(self, fcinfo: FunctionCallInfo) -> Datum {
+        // SAFETY: as the caller promises.
+        unsafe {
+            match self {
+                Ok(value) => value.into_datum(fcinfo),
+                Err(error) => error.report((*fcinfo).context),
             }
         }
     }

@@ -3,15 +3,15 @@
 //! `#[pg_extern]` is not used: its guards are too dear once a row, and its errors can be neither soft
 //! nor in the server's encoding.
 
+#[macro_use]
 mod datum;
 mod error;
 mod panic;
 
-pub use datum::{Arg, Call, Cstring, Uuid, Varlena, varlena};
+pub use datum::{Arg, Call, Cstring, Ret, Uuid, Varlena, varlena};
 pub use error::{Error, Result, log};
 pub use panic::{catch_panic, log_panics};
 
-use datum::Ret;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
 
 pub type Function = unsafe extern "C-unwind" fn(FunctionCallInfo) -> Datum;
@@ -35,8 +35,9 @@ macro_rules! sql_functions {
             let mut _positions = 0..;
             // SAFETY: the function manager passes what the SQL declaration says.
             unsafe {
-                $(let $arg = $crate::pg::fmgr::Arg::read(fcinfo, _positions.next().unwrap_or(0));)*
-                $crate::pg::fmgr::run(fcinfo, move || body($($arg),*))
+                $(let $arg = $crate::pg::fmgr::Arg::read(&fcinfo, _positions.next().unwrap_or(0));)*
+                let result = $crate::pg::fmgr::catch_panic(move || body($($arg),*));
+                $crate::pg::fmgr::Ret::into_datum(result, fcinfo)
             }
         }
 
@@ -48,21 +49,6 @@ macro_rules! sql_functions {
             }
         };
     )*};
-}
-
-/// Runs the body, and returns its result or raises its error.
-///
-/// # Safety
-/// `fcinfo` is the current call, and its SQL result type matches `R`.
-#[inline(always)]
-pub unsafe fn run<R: Outcome>(fcinfo: FunctionCallInfo, body: impl FnOnce() -> R) -> Datum {
-    // SAFETY: as the caller promises.
-    unsafe {
-        match catch_panic(body).into_result() {
-            Ok(value) => value.into_datum(fcinfo),
-            Err(error) => error.report((*fcinfo).context),
-        }
-    }
 }
 
 /// As `DirectFunctionCallN`: `call!(jsonb_in(text))` calls that built-in function of SQL.
@@ -97,32 +83,12 @@ pub unsafe fn direct_call<const N: usize>(
     }
 }
 
-/// What a body may return: a value, or a value or an error.
-pub trait Outcome {
-    type Value: Ret;
-    fn into_result(self) -> Result<Self::Value>;
-}
-
-impl<T: Ret> Outcome for T {
-    type Value = T;
-    fn into_result(self) -> Result<T> {
-        Ok(self)
-    }
-}
-
-impl<T: Ret> Outcome for Result<T> {
-    type Value = T;
-    fn into_result(self) -> Self {
-        self
-    }
-}
-
 /// The code behind a catalog function. Comparing it with one of ours identifies that function
 /// whatever its name, schema or OID.
 #[derive(Clone, Copy)]
-pub struct Code(pg_sys::PGFunction);
+pub struct FunctionAddress(pg_sys::PGFunction);
 
-impl Code {
+impl FunctionAddress {
     pub fn of(function: Oid) -> Self {
         let mut info = pg_sys::FmgrInfo::default();
         // SAFETY: `info` is writable, and an unknown OID raises an error.

@@ -59,8 +59,8 @@ struct BrinDesc {
 unsafe fn with_base_type(call: Call) -> FunctionCallInfo {
     // SAFETY: as the caller promises. `BrinValues` starts with its column's number.
     unsafe {
-        let brin = &mut *Datum::read(call.info(), 0).cast_mut_ptr::<BrinDesc>();
-        let column = *Datum::read(call.info(), 1).cast_mut_ptr::<AttrNumber>();
+        let brin = &mut *Datum::read(&call.info(), 0).cast_mut_ptr::<BrinDesc>();
+        let column = *Datum::read(&call.info(), 1).cast_mut_ptr::<AttrNumber>();
         let base_type = *(*brin.bd_index).rd_opcintype.add(column as usize - 1);
         if pg!(SPI_gettypeid(brin.bd_tupdesc, column.into())) != base_type {
             // The original is the relation cache's. The copy lives as long as the `BrinDesc`.

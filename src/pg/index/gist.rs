@@ -78,27 +78,16 @@ sql_functions! {
 #[repr(transparent)]
 struct Entry(GISTENTRY);
 
-impl Arg for &Entry {
-    unsafe fn from_datum(datum: Datum) -> Self {
-        // SAFETY: the caller promises such an entry.
-        unsafe { &*datum.cast_mut_ptr() }
-    }
-}
-
 /// A `GistEntryVector` argument.
 struct Entries<'a>(&'a [Entry]);
 
-impl Arg for Entries<'_> {
-    unsafe fn from_datum(datum: Datum) -> Self {
-        let entries = datum.cast_mut_ptr::<GistEntryVector>();
-        // SAFETY: the caller promises a vector, whose `n` entries follow its header.
-        Self(unsafe {
-            core::slice::from_raw_parts(
-                (&raw const (*entries).vector).cast(),
-                (*entries).n as usize,
-            )
-        })
-    }
+arguments! {
+    &'a Entry = |datum| &*datum.cast_mut_ptr();
+    Entries<'a> = |datum| {
+        // Its `n` entries follow its header.
+        let header = datum.cast_mut_ptr::<GistEntryVector>();
+        Self(core::slice::from_raw_parts((&raw const (*header).vector).cast(), (*header).n as usize))
+    };
 }
 
 fn key(entry: &Entry) -> IdRange {

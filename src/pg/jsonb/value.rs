@@ -2,7 +2,6 @@
 
 use super::container::Container;
 use crate::id::ejson::{self, Member, View};
-use crate::pg::fmgr::Arg;
 use core::ffi::CStr;
 use core::marker::PhantomData;
 use pgrx::pg_sys::{self, Datum};
@@ -26,17 +25,10 @@ pub enum Json<'a> {
 #[derive(Clone, Copy)]
 pub struct Number<'a>(pg_sys::Numeric, PhantomData<&'a Jsonb>);
 
-impl Arg for Jsonb {
-    unsafe fn from_datum(datum: Datum) -> Self {
-        Self(datum)
-    }
-}
-
-impl Arg for JsonText {
-    unsafe fn from_datum(datum: Datum) -> Self {
-        // SAFETY: a `json` is stored as a `text`, and `jsonb_in` takes one terminated string.
-        Self(Jsonb(unsafe { call!(jsonb_in(pg!(text_to_cstring(datum.cast_mut_ptr())))) }))
-    }
+arguments! {
+    Jsonb = |datum| Self(datum);
+    // A `json` is stored as a `text`, and `jsonb_in` takes one terminated string.
+    JsonText = |datum| Self(Jsonb(call!(jsonb_in(pg!(text_to_cstring(datum.cast_mut_ptr()))))));
 }
 
 impl Jsonb {

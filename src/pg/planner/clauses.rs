@@ -23,7 +23,7 @@ pub struct IdColumn<'p> {
 }
 
 /// An expression of a column of ids.
-pub struct OfId<'p> {
+pub struct IdExpr<'p> {
     pub column: IdColumn<'p>,
     pub subject: Subject,
     /// The calls around its time, from the inside out.
@@ -38,7 +38,7 @@ pub struct Call<'p> {
     input: usize,
 }
 
-type Condition<'p> = (OfId<'p>, Test<'p, Expr<'p>>);
+type Condition<'p> = (IdExpr<'p>, Test<'p, Expr<'p>>);
 
 impl<'p> Call<'p> {
     /// `None` for the one that comes from the id's time.
@@ -47,7 +47,7 @@ impl<'p> Call<'p> {
     }
 }
 
-impl<'p> OfId<'p> {
+impl<'p> IdExpr<'p> {
     fn plain(column: IdColumn<'p>, subject: Subject) -> Self {
         Self { column, subject, calls: PgVec::new(), steps: PgVec::new() }
     }
@@ -71,12 +71,12 @@ pub fn has_id_index(rel: Rel) -> bool {
 
 /// Whether an index scan can compute it once, before it reads the table.
 pub fn is_operand<'p>(rel: Rel<'p>, expr: Expr<'p>) -> bool {
-    expr.is_repeatable() && !rel.is_read_by(expr)
+    expr.is_repeatable() && !rel.is_referenced_by(expr)
 }
 
-pub fn subject<'p>(rel: Rel<'p>, mut expr: Expr<'p>) -> Option<OfId<'p>> {
-    if let Some(printed) = expr.printed() {
-        return Some(OfId::plain(id_column(rel, printed)?, Subject::Text));
+pub fn subject<'p>(rel: Rel<'p>, mut expr: Expr<'p>) -> Option<IdExpr<'p>> {
+    if let Some(id) = expr.text_cast_arg() {
+        return Some(IdExpr::plain(id_column(rel, id)?, Subject::Text));
     }
     let (mut calls, mut room) = (PgVec::new(), MAX_CALL_ARGUMENTS);
     let (function, args) = loop {
@@ -86,41 +86,51 @@ pub fn subject<'p>(rel: Rel<'p>, mut expr: Expr<'p>) -> Option<OfId<'p>> {
         }
         room = room.checked_sub(1 + args.len())?;
         let input = args.iter().position(|arg| !is_operand(rel, arg))?;
-        args.iter().skip(input + 1).all(|arg| is_operand(rel, arg)).then_some(())?;
+        if !args.iter().skip(input + 1).all(|arg| is_operand(rel, arg)) {
+            return None;
+        }
         calls.push(Call { function, args, input });
         expr = args.get(input)?;
     };
     let column = id_column(rel, args.get(0)?)?;
-    column.extension.is(function, objectid_timestamp).then_some(())?;
+    if !column.extension.is(function, objectid_timestamp) {
+        return None;
+    }
     // An index scan may never make the call, but must not get round a missing privilege.
     rel.root().record_function_dependency(function);
-    column.extension.permits(function).then_some(())?;
+    if !column.extension.permits(function) {
+        return None;
+    }
     calls.reverse();
-    if calls.is_empty() { Some(OfId::plain(column, Subject::Time)) } else { stepped(column, calls) }
+    if calls.is_empty() {
+        Some(IdExpr::plain(column, Subject::Time))
+    } else {
+        stepped(column, calls)
+    }
 }
 
-fn stepped<'p>(column: IdColumn<'p>, calls: PgVec<Call<'p>>) -> Option<OfId<'p>> {
+fn stepped<'p>(column: IdColumn<'p>, calls: PgVec<Call<'p>>) -> Option<IdExpr<'p>> {
     let value = |arg: Option<Expr<'p>>| match arg {
         None => Some(Value::Input),
         Some(arg) if arg.is_const() => arg.const_value(),
         Some(_) => Some(Value::Unknown),
     };
-    let mut of_id = OfId { calls, ..OfId::plain(column, Subject::Time) };
-    for call in of_id.calls.iter() {
+    let mut id_expr = IdExpr { calls, ..IdExpr::plain(column, Subject::Time) };
+    for call in id_expr.calls.iter() {
         steps::append(
-            &mut of_id.steps,
+            &mut id_expr.steps,
             call.function,
             &call.args().map(value).collect::<Option<PgVec<_>>>()?,
         )?;
     }
     // With other arguments, only the running plan can know where the steps overflow.
-    let overflow = of_id.has_only_constant_args().then(|| Step::raise_beyond(&of_id.steps));
-    of_id.subject = Subject::Stepped {
-        is_reversed: Step::reverse_the_order(&of_id.steps),
+    let overflow = id_expr.has_only_constant_args().then(|| Step::raise_beyond(&id_expr.steps));
+    id_expr.subject = Subject::Stepped {
+        is_decreasing: Step::are_decreasing(&id_expr.steps),
         raises_until: overflow.and_then(|(until, _)| until.upper_bound(true)),
         raises_from: overflow.and_then(|(_, from)| from.lower_bound(true)),
     };
-    Some(of_id)
+    Some(id_expr)
 }
 
 pub fn condition<'p>(rel: Rel<'p>, clause: Expr<'p>) -> Option<Condition<'p>> {
@@ -128,17 +138,17 @@ pub fn condition<'p>(rel: Rel<'p>, clause: Expr<'p>) -> Option<Condition<'p>> {
         Shape::OpExpr { operator, collation, args } => {
             let (left, right) = args.pair()?;
             let read = |own, other, is_commuted| {
-                let of_id = subject(rel, own).filter(|_| is_operand(rel, other))?;
-                let test = operator_test(of_id.subject, operator, collation, other, is_commuted)?;
-                Some((of_id, test))
+                let id_expr = subject(rel, own).filter(|_| is_operand(rel, other))?;
+                let test = operator_test(id_expr.subject, operator, collation, other, is_commuted)?;
+                Some((id_expr, test))
             };
             let found = read(left, right, false).or_else(|| read(right, left, true));
             found.or_else(|| pattern_on_id(rel, operator, collation, left, right))
         }
         Shape::Any { operator, collation, left, array } => {
-            let of_id = subject(rel, left).filter(|_| is_operand(rel, array))?;
-            comparison(of_id.subject, operator, collation).filter(|&c| c == Comparison::Equal)?;
-            Some((of_id, Test::AnyOf(array)))
+            let id_expr = subject(rel, left).filter(|_| is_operand(rel, array))?;
+            comparison(id_expr.subject, operator, collation).filter(|&c| c == Comparison::Equal)?;
+            Some((id_expr, Test::AnyOf(array)))
         }
         Shape::RowCompare { operators, left, right } => row(rel, operators, left, right, false)
             .or_else(|| row(rel, operators, right, left, true)),
@@ -154,13 +164,13 @@ fn row<'p>(
     other: List<Expr<'p>>,
     is_commuted: bool,
 ) -> Option<Condition<'p>> {
-    let of_id = subject(rel, own.get(0)?)?;
+    let id_expr = subject(rel, own.get(0)?)?;
     let comparison = oriented(catalog::built_in_comparison(first)?, is_commuted);
-    let has_id_second = id_column(rel, own.get(1)?).is_some_and(|c| c.id.equal(of_id.column.id))
-        && of_id.column.extension.comparison(second).is_some();
+    let has_id_second = id_column(rel, own.get(1)?).is_some_and(|c| c.id.equal(id_expr.column.id))
+        && id_expr.column.extension.comparison(second).is_some();
     let id = other.get(1).filter(|&id| has_id_second && is_operand(rel, id));
     let operand = other.get(0).filter(|&operand| is_operand(rel, operand))?;
-    Some((of_id, Test::Row { comparison, operand, id }))
+    Some((id_expr, Test::Row { comparison, operand, id }))
 }
 
 /// `id LIKE pattern`, by our own operators.
@@ -174,7 +184,8 @@ fn pattern_on_id<'p>(
     let column = id_column(rel, id).filter(|_| !catalog::is_built_in(operator))?;
     let is = |code| column.extension.is(catalog::get_opcode(operator), code);
     let test = like(pattern, collation, || is(objectid_ilike))?;
-    (is(objectid_like) || is(objectid_ilike)).then_some((OfId::plain(column, Subject::Text), test))
+    (is(objectid_like) || is(objectid_ilike))
+        .then_some((IdExpr::plain(column, Subject::Text), test))
 }
 
 fn like<'p>(

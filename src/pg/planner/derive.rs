@@ -8,11 +8,11 @@
 //! A limit that no id meets is NULL, so the bound is NULL where the condition is false. Both reject
 //! the row only because the search for conditions descends through nothing but AND and OR.
 
-use super::clauses::{self, Call, IdColumn, OfId};
+use super::clauses::{self, Call, IdColumn, IdExpr};
 use super::map::Map;
-use super::nodes::{Expr, List, Rel, Shape};
+use super::nodes::{Expr, List, PlannerInfo, Rel, Shape};
 use super::{lists, statistics};
-use crate::decide::bounds::{Arm, Fit, Limit, Side, decide};
+use crate::decide::bounds::{Arm, Limit, Lossiness, Side, decide};
 use crate::decide::condition::{Subject, Test};
 use crate::id::range::Comparison;
 use crate::id::time::Instant;
@@ -34,9 +34,9 @@ pub struct Deriver<'p> {
 /// ANDed conditions that every row meets which meets the written one.
 pub struct Derived<'p> {
     pub clauses: List<Expr<'p>>,
-    pub fit: Fit,
+    pub lossiness: Lossiness,
     /// Whether the plan cannot know how wide the bounds are.
-    pub is_non_constant: bool,
+    pub is_of_unknown_width: bool,
 }
 
 /// The bounds of all the conditions that give some. This makes no estimate, and so can be used before
@@ -78,7 +78,8 @@ impl<'p> Deriver<'p> {
         let others: List<_> =
             self.others.iter().copied().filter(|other| !is_not_null(other)).collect();
         self.others.iter().any(is_all)
-            || (!others.is_empty() && List::of(&[Expr::or(others)]).is_implied_by(bounds))
+            || (!others.is_empty()
+                && List::of(&[self.rel.root().make_or(others)]).is_implied_by(bounds))
     }
 
     /// `None` if nothing follows for an id.
@@ -88,11 +89,13 @@ impl<'p> Deriver<'p> {
             self.others.extend(derived.is_none().then_some(written));
             return derived;
         };
-        let (mut fit, mut is_non_constant) = (None, false);
+        let (mut lossiness, mut is_of_unknown_width) = (None, false);
         let mut derive_part = |part| match self.derive(part) {
             Some(derived) => {
-                (fit, is_non_constant) =
-                    (fit.max(Some(derived.fit)), is_non_constant | derived.is_non_constant);
+                (lossiness, is_of_unknown_width) = (
+                    lossiness.max(Some(derived.lossiness)),
+                    is_of_unknown_width | derived.is_of_unknown_width,
+                );
                 derived.clauses
             }
             None => List::of(&[part]),
@@ -102,19 +105,23 @@ impl<'p> Deriver<'p> {
             _ => derive_part(arm),
         };
         let arms: PgVec<_> = arms.iter().map(arm).collect();
-        fit.map(|fit| Derived { clauses: any_of(&arms), fit, is_non_constant })
+        lossiness.map(|lossiness| Derived {
+            clauses: any_of(self.rel, &arms),
+            lossiness,
+            is_of_unknown_width,
+        })
     }
 
     fn derive_one(&mut self, written: Expr<'p>) -> Option<Derived<'p>> {
-        let (rel, (of_id, test)) = (self.rel, clauses::condition(self.rel, written)?);
+        let (rel, (id_expr, test)) = (self.rel, clauses::condition(self.rel, written)?);
         let (times, elements);
         let test = match test {
-            Test::AnyOf(array) if of_id.subject != Subject::Text => {
-                times = (of_id.subject == Subject::Time)
-                    .then(|| lists::times_in(rel, of_id.column, array))
+            Test::AnyOf(array) if id_expr.subject != Subject::Text => {
+                times = (id_expr.subject == Subject::Time)
+                    .then(|| lists::times_in(rel, id_expr.column, array))
                     .flatten();
                 if let Some(times) = &times {
-                    Test::Among { times, scans: lists::useful_scans(rel) }
+                    Test::InConstants { times, scans: lists::useful_scans(rel) }
                 } else {
                     elements = array.elements(lists::scans(rel))?;
                     Test::In(&elements)
@@ -123,17 +130,17 @@ impl<'p> Deriver<'p> {
             _ => test,
         };
         let (mut arms, mut is_whole) = (PgVec::new(), true);
-        let fit = decide(of_id.subject, test, |arm| match write_arm(rel, &of_id, arm) {
+        let lossiness = decide(id_expr.subject, test, |arm| match write_arm(rel, &id_expr, arm) {
             Some(bounds) => arms.push(bounds),
             None => is_whole = false,
         })
         .filter(|_| is_whole)?;
-        let is_non_constant =
-            self.is_estimating && self.estimate(written, &of_id, test, &arms, fit);
+        let is_of_unknown_width =
+            self.is_estimating && self.estimate(written, &id_expr, test, &arms, lossiness);
         Some(Derived {
-            clauses: if let [only] = arms[..] { only } else { any_of(&arms) },
-            fit,
-            is_non_constant,
+            clauses: if let [only] = arms[..] { only } else { any_of(rel, &arms) },
+            lossiness,
+            is_of_unknown_width,
         })
     }
 
@@ -142,10 +149,10 @@ impl<'p> Deriver<'p> {
     fn estimate(
         &mut self,
         written: Expr<'p>,
-        of_id: &OfId<'p>,
+        id_expr: &IdExpr<'p>,
         test: Test<Expr<'p>>,
         arms: &[List<Expr<'p>>],
-        fit: Fit,
+        lossiness: Lossiness,
     ) -> bool {
         let rel = self.rel;
         let is_unknown = |bound: Expr<'p>| {
@@ -165,9 +172,9 @@ impl<'p> Deriver<'p> {
         };
         if operands.iter().any(|operand| operand.is_unknown_to_estimates()) {
             // Two unknown limits look like any range, whatever an equality really selects.
-            let window = (!of_id.steps.is_empty()).then(|| Step::window(&of_id.steps));
+            let window = (!id_expr.steps.is_empty()).then(|| Step::window(&id_expr.steps));
             let one = (window.and_then(|seconds| {
-                statistics::selectivity_of_seconds(rel, of_id.column, seconds)
+                statistics::selectivity_of_seconds(rel, id_expr.column, seconds)
             }))
             .unwrap_or_else(|| rel.clause_selectivity(written.into()) / operands.len() as f64);
             for (position, bound) in
@@ -179,14 +186,14 @@ impl<'p> Deriver<'p> {
         }
         match test {
             // The planner would count every time of the list in every partition.
-            Test::Among { times, .. } if fit == Fit::Loose => {
-                if let Some(one) = statistics::selectivity_of_seconds(rel, of_id.column, 1) {
+            Test::InConstants { times, .. } if lossiness == Lossiness::VeryLossy => {
+                if let Some(one) = statistics::selectivity_of_seconds(rel, id_expr.column, 1) {
                     self.selectivities.insert(written, (one * times.len() as f64).min(1.0));
                 }
                 false
             }
             // These are guessed at as they are on a column.
-            Test::Compare(..) | Test::Row { .. } if of_id.subject == Subject::Time => false,
+            Test::Compare(..) | Test::Row { .. } if id_expr.subject == Subject::Time => false,
             Test::Compare(..) | Test::Row { .. } | Test::Within(_) => all().any(is_unknown),
             _ => false,
         }
@@ -222,8 +229,9 @@ impl<'p> Deriver<'p> {
 }
 
 /// Even an arm of one condition is an AND, which keeps PostgreSQL 18 from merging arms into a list.
-fn any_of<'p>(arms: &[List<Expr<'p>>]) -> List<Expr<'p>> {
-    List::of(&[Expr::or(arms.iter().map(|&arm| Expr::and(arm)).collect())])
+fn any_of<'p>(rel: Rel<'p>, arms: &[List<Expr<'p>>]) -> List<Expr<'p>> {
+    let root = rel.root();
+    List::of(&[root.make_or(arms.iter().map(|&arm| root.make_and(arm)).collect())])
 }
 
 fn compare<'p>(
@@ -236,15 +244,15 @@ fn compare<'p>(
 
 /// `None` if a function that it needs is missing. The operands are not copied, because each limit goes
 /// through `eval_const_expressions`, which copies.
-fn write_arm<'p>(rel: Rel<'p>, of_id: &OfId<'p>, arm: Arm<Expr<'p>>) -> Option<List<Expr<'p>>> {
-    let (column @ IdColumn { id, extension }, root) = (of_id.column, rel.root());
+fn write_arm<'p>(rel: Rel<'p>, id_expr: &IdExpr<'p>, arm: Arm<Expr<'p>>) -> Option<List<Expr<'p>>> {
+    let (column @ IdColumn { id, extension }, root) = (id_expr.column, rel.root());
     let folded =
         |limit: Expr<'p>| if limit.is_const() { limit } else { root.eval_const_expressions(limit) };
     let bound = match arm {
         Arm::Range(limits) => {
             let sides = [Side::Lower, Side::Upper].into_iter().zip(limits);
             let bound = |(side, limit): (Side, _)| {
-                compare(column, side.comparison(), folded(write_limit(of_id, side, limit)?))
+                compare(column, side.comparison(), folded(write_limit(root, id_expr, side, limit)?))
             };
             return sides.filter_map(|(side, limit)| Some((side, limit?))).map(bound).collect();
         }
@@ -263,8 +271,13 @@ fn write_arm<'p>(rel: Rel<'p>, of_id: &OfId<'p>, arm: Arm<Expr<'p>>) -> Option<L
     Some(List::of(&[bound]))
 }
 
-fn write_limit<'p>(of_id: &OfId<'p>, side: Side, limit: Limit<Expr<'p>>) -> Option<Expr<'p>> {
-    let extension = of_id.column.extension;
+fn write_limit<'p>(
+    root: PlannerInfo<'p>,
+    id_expr: &IdExpr<'p>,
+    side: Side,
+    limit: Limit<Expr<'p>>,
+) -> Option<Expr<'p>> {
+    let extension = id_expr.column.extension;
     let of_time = |time: Expr<'p>, inclusive| match (time.const_value(), side) {
         // The usual limit, without the cost of having the server compute it.
         (Some(Value::Timestamptz(time)), Side::Lower) => {
@@ -275,21 +288,24 @@ fn write_limit<'p>(of_id: &OfId<'p>, side: Side, limit: Limit<Expr<'p>>) -> Opti
         }
         _ => Some(Expr::func(
             extension.bound(side, time.expr_type())?,
-            List::of(&[time, Expr::boolean(inclusive)]),
+            List::of(&[time, root.make_bool(inclusive)]),
         )),
     };
     Some(match limit {
         Limit::Id(id) => extension.constant(id),
-        Limit::Compared(comparison, time) if of_id.subject == Subject::Time => {
+        Limit::Compared(comparison, time) if id_expr.subject == Subject::Time => {
             of_time(time, comparison.is_inclusive())?
         }
         Limit::Compared(comparison, operand) => {
             let (_, operator) = OPERATORS.into_iter().find(|&(known, _)| known == comparison)?;
-            let own =
-                [Expr::text(operator), Expr::boolean(of_id.has_only_constant_args()), operand];
+            let own = [
+                root.make_text(operator),
+                root.make_bool(id_expr.has_only_constant_args()),
+                operand,
+            ];
             let call = |call: &Call<'p>| {
-                let args = call.args().map(|arg| arg.unwrap_or_else(Expr::void));
-                [Expr::regprocedure(call.function)]
+                let args = call.args().map(|arg| arg.unwrap_or_else(|| root.make_void()));
+                [root.make_regprocedure(call.function)]
                     .into_iter()
                     .chain(args)
                     .collect::<List<_>>()
@@ -297,7 +313,7 @@ fn write_limit<'p>(of_id: &OfId<'p>, side: Side, limit: Limit<Expr<'p>>) -> Opti
             };
             Expr::func(
                 extension.step_bound(side)?,
-                own.into_iter().chain(of_id.calls.iter().flat_map(call)).collect(),
+                own.into_iter().chain(id_expr.calls.iter().flat_map(call)).collect(),
             )
         }
         Limit::Row { operand, id } => {

@@ -101,10 +101,10 @@ fn estimate<'p>(
     own: Option<Clause<'p>>,
 ) -> Option<f64> {
     // Those that have their answer keep it, so the others answer for the rows that they leave.
-    bounds.sort_unstable_by_key(|bound| (bound.group, bound.is_open(), bound.position));
+    bounds.sort_unstable_by_key(|bound| (bound.group, bound.lacks_estimate(), bound.position));
     let same_group = |a: &Bound, b: &Bound| a.group == b.group;
-    let is_open = |group: &[Bound]| group.iter().any(Bound::is_open);
-    for bound in bounds.chunk_by_mut(same_group).filter(|group| is_open(group)).flatten() {
+    let lacks_estimate = |group: &[Bound]| group.iter().any(Bound::lacks_estimate);
+    for bound in bounds.chunk_by_mut(same_group).filter(|group| lacks_estimate(group)).flatten() {
         let limit = match variable.rel() {
             Some(rel) => rel.estimate_call(bound.written_limit),
             None => root.estimate_expression_value(bound.written_limit),
@@ -118,11 +118,11 @@ fn estimate<'p>(
     let known = bounds.iter().filter_map(|bound| bound.limit.id());
     let answer_all = |ids: Option<&Distribution>| {
         let mut answer = None;
-        for group in bounds.chunk_by(same_group).filter(|group| is_open(group)) {
-            let mut next = selectivity::in_turn(ids);
+        for group in bounds.chunk_by(same_group).filter(|group| lacks_estimate(group)) {
+            let mut next = selectivity::conditional(ids);
             for bound in group {
                 let selectivity = next(bound.comparison, bound.limit);
-                if bound.is_open() {
+                if bound.lacks_estimate() {
                     bound.restrictinfo().map(|info| info.with_selectivity(selectivity));
                     answer = answer.or((bound.clause == own).then_some(selectivity));
                 }
@@ -198,7 +198,7 @@ impl<'p> Bound<'p> {
         self.clause?.restrictinfo()
     }
 
-    fn is_open(&self) -> bool {
+    fn lacks_estimate(&self) -> bool {
         self.restrictinfo().and_then(RestrictInfo::selectivity).is_none()
     }
 }

@@ -3,7 +3,7 @@
 //! They are told by their code, so `search_path`, USAGE and a user's function of the same name make
 //! no difference.
 
-use super::memo::Memo;
+use super::catalog_cache::CatalogCache;
 use super::nodes::catalog::{self, Function, IdType, Operator};
 use super::nodes::{Expr, PlannerInfo};
 use crate::decide::bounds::Side;
@@ -11,18 +11,19 @@ use crate::id::ObjectId;
 use crate::id::range::Comparison;
 use crate::pg::bounds::*;
 use crate::pg::fields::objectid_timestamp;
-use crate::pg::fmgr::{self, Code};
+use crate::pg::fmgr::{self, FunctionAddress};
 use crate::pg::index::STRATEGIES;
 use crate::pg::io::{objectid_out, objectid_try_parse};
 use crate::pg::server::PerBackend;
 use core::ffi::CStr;
 use pgrx::pg_sys::{self, BOOLOID, Oid, TEXTOID};
 
-static TYPES: PerBackend<Memo<Oid, Option<(IdType, Oid)>>> = Memo::new();
-static OPERATORS: PerBackend<Memo<(Oid, Comparison), Option<Operator>>> = Memo::new();
-static FUNCTIONS: PerBackend<Memo<(Oid, usize), Option<Function>>> = Memo::new();
-static CODE: PerBackend<Memo<Oid, Code>> = Memo::new();
-static IS_PUBLIC: PerBackend<Memo<Oid, bool>> = Memo::new();
+static TYPES: PerBackend<CatalogCache<Oid, Option<(IdType, Oid)>>> = CatalogCache::new();
+static OPERATORS: PerBackend<CatalogCache<(Oid, Comparison), Option<Operator>>> =
+    CatalogCache::new();
+static FUNCTIONS: PerBackend<CatalogCache<(Oid, usize), Option<Function>>> = CatalogCache::new();
+static ADDRESSES: PerBackend<CatalogCache<Oid, FunctionAddress>> = CatalogCache::new();
+static IS_PUBLIC: PerBackend<CatalogCache<Oid, bool>> = CatalogCache::new();
 
 #[derive(Clone, Copy)]
 pub struct Extension<'p> {
@@ -34,10 +35,12 @@ pub struct Extension<'p> {
 impl<'p> Extension<'p> {
     /// `None` unless the type is `objectid` or a domain over it.
     pub fn of_type(root: PlannerInfo<'p>, sql_type: Oid) -> Option<Self> {
-        (!catalog::is_built_in(sql_type)).then_some(())?;
-        let (id_type, schema) = TYPES.recall(sql_type, || {
+        if catalog::is_built_in(sql_type) {
+            return None;
+        }
+        let (id_type, schema) = TYPES.get_or_find(sql_type, || {
             let (id_type, output, schema) = IdType::lookup(sql_type)?;
-            Code::of(output).is(objectid_out).then_some((id_type, schema))
+            FunctionAddress::of(output).is(objectid_out).then_some((id_type, schema))
         })?;
         Some(Self { root, id_type, schema })
     }
@@ -47,11 +50,11 @@ impl<'p> Extension<'p> {
     }
 
     pub fn constant(self, id: Option<ObjectId>) -> Expr<'p> {
-        Expr::id(self.id_type, id)
+        self.root.make_id(self.id_type, id)
     }
 
     pub fn is(self, function: Oid, ours: fmgr::Function) -> bool {
-        CODE.recall(function, || Code::of(function)).is(ours)
+        ADDRESSES.get_or_find(function, || FunctionAddress::of(function)).is(ours)
     }
 
     /// What an operator between two ids compares, if it is one of ours.
@@ -65,7 +68,7 @@ impl<'p> Extension<'p> {
     /// Whether the user may run the function. If not everybody may, a cached plan is made again for
     /// another user, or when the privileges change.
     pub fn permits(self, function: Oid) -> bool {
-        IS_PUBLIC.recall(function, || catalog::everybody_may_execute(function)) || {
+        IS_PUBLIC.get_or_find(function, || catalog::everybody_may_execute(function)) || {
             self.root.record_function_dependency(function);
             self.root.record_role_dependency();
             catalog::user_may_execute(function)
@@ -115,8 +118,9 @@ impl<'p> Extension<'p> {
     }
 
     fn any_operator(self, comparison: Comparison) -> Option<Operator> {
-        OPERATORS
-            .recall((self.id_type(), comparison), || Operator::lookup(self.id_type(), comparison))
+        OPERATORS.get_or_find((self.id_type(), comparison), || {
+            Operator::lookup(self.id_type(), comparison)
+        })
     }
 
     fn function(self, name: &CStr, types: &[Oid], code: fmgr::Function) -> Option<Function> {
@@ -124,7 +128,7 @@ impl<'p> Extension<'p> {
             Function::lookup(self.schema, name, types).filter(|found| self.is(found.oid(), code))
         };
         FUNCTIONS
-            .recall((self.schema, code as usize), find)
+            .get_or_find((self.schema, code as usize), find)
             .filter(|found| self.permits(found.oid()))
     }
 }

@@ -5,8 +5,8 @@
 //! checks the written conditions again, so a scan that uses no bound never computes one.
 
 use super::nodes::{Expr, Index, List, Path, Rel, RestrictInfo, ScanRel, Shape};
-use super::non_constant::Allowed;
 use super::substitutes::Substitutes;
+use super::unknown_width::AllowedIndexes;
 use super::{clauses, pathkeys};
 use crate::pg::memory::PgVec;
 
@@ -18,7 +18,7 @@ pub fn add(scan: ScanRel) {
     let is_restricted = substitutes.add_for(written.iter());
     let restrictions = if is_restricted { substitutes.apply(written, true) } else { written };
     if (is_restricted && scan.is_excluded_by_constraints(restrictions) && scan.mark_dummy())
-        || !scan.is_scanned_as_usual()
+        || !scan.uses_standard_scan()
     {
         return;
     }
@@ -26,21 +26,31 @@ pub fn add(scan: ScanRel) {
     // The bounds know more than the written condition, unless the user has gathered statistics.
     let has_statistics =
         || rel.exprs_with_statistics().any(|expr| clauses::subject(rel, expr).is_some());
-    let measured = (is_restricted && !has_statistics()).then(|| substitutes.for_estimate(written));
+    let estimated = (is_restricted && !has_statistics()).then(|| substitutes.for_estimate(written));
     // Before any path is made: each index scan of a bitmap is charged for all these rows, and an
     // estimate that is first made for a copy of one index cannot probe the others.
-    measured.into_iter().for_each(|measured| scan.estimate_rows_by(measured));
+    if let Some(estimated) = estimated {
+        scan.estimate_rows_by(estimated);
+    }
 
     let proved = if is_restricted { prove_predicates(rel, restrictions) } else { PgVec::new() };
     // `min` and `max` bring a null test, which is worth no search if every row passes it.
     let is_not_null =
         |one: RestrictInfo| matches!(one.clause().shape(), Shape::NullTest { is_null: false, .. });
-    let is_idle =
-        measured.is_some() && rel.rows() >= rel.tuples() && restrictions.iter().all(is_not_null);
+    let selects_every_row =
+        estimated.is_some() && rel.rows() >= rel.tuples() && restrictions.iter().all(is_not_null);
     if !proved.is_empty() || clauses::has_id_index(rel) {
-        add_scans(scan, &mut substitutes, restrictions, is_restricted && !is_idle, &proved);
+        add_scans(
+            scan,
+            &mut substitutes,
+            restrictions,
+            is_restricted && !selects_every_row,
+            &proved,
+        );
     }
-    measured.into_iter().for_each(|measured| scan.estimate_parameterized_rows_by(measured));
+    if let Some(estimated) = estimated {
+        scan.estimate_parameterized_rows_by(estimated);
+    }
 }
 
 /// The partial indexes that become usable, because the bounds imply their predicates on the id.
@@ -62,9 +72,12 @@ fn add_scans<'p>(
     let equalities = scan.implied_equalities(&|side| clauses::subject(rel, side).is_some());
     let is_joined = substitutes.add_for(rel.joininfo().iter().chain(equalities.iter().copied()));
     // A partial index that the whole query cannot use may still serve one arm of an OR.
-    let indexes: PgVec<_> = rel.indexes().filter(|&index| !is_outdone(rel, index)).collect();
-    let allowed =
-        if substitutes.has_non_constant() { Allowed::on(scan) } else { Allowed::Anywhere };
+    let indexes: PgVec<_> = rel.indexes().filter(|&index| !is_redundant(rel, index)).collect();
+    let allowed = if substitutes.has_unknown_width() {
+        AllowedIndexes::on(scan)
+    } else {
+        AllowedIndexes::Anywhere
+    };
     if is_restricted || is_joined || !proved.is_empty() {
         let is_new = |path: &Path<'p>| {
             let mut is_new = false;
@@ -82,7 +95,7 @@ fn add_scans<'p>(
         paths
             .iter_mut()
             .filter(|path| path.is_bitmap())
-            .for_each(|path| substitutes.spare_rechecks(path));
+            .for_each(|path| substitutes.simplify_rechecks(path));
         paths.into_iter().for_each(Path::add);
     }
     pathkeys::add_ordered_paths(scan, &indexes, substitutes, restrictions, allowed);
@@ -90,7 +103,7 @@ fn add_scans<'p>(
 
 /// Making paths again is most of what we add to the planning time. An index on `(customer, id)` adds
 /// nothing to the key in a query that never names the customer.
-fn is_outdone<'p>(rel: Rel<'p>, index: Index<'p>) -> bool {
+fn is_redundant<'p>(rel: Rel<'p>, index: Index<'p>) -> bool {
     let is_plain = |index: Index| index.is_ordered() && index.indpred().is_empty();
     let has_key = |id: Expr<'p>| {
         let starts_with_id = |other: Index<'p>| other.keys().take(1).any(|key| key.equal(id));
@@ -106,7 +119,7 @@ fn create_paths<'p>(
     indexes: &[Index<'p>],
     substitutes: &Substitutes<'p>,
     equalities: &[RestrictInfo<'p>],
-    allowed: Allowed<'p>,
+    allowed: AllowedIndexes<'p>,
 ) -> impl Iterator<Item = Path<'p>> + use<'p> {
     let rel = scan.rel();
     let of_equality =
@@ -115,8 +128,8 @@ fn create_paths<'p>(
     let has_bounds = |&equality: &_| substitutes.bounds_of(equality).next().is_some();
     let joins =
         rel.joininfo().iter().chain(equalities.iter().copied().filter(has_bounds)).collect();
-    let create = |indexes: &[Index<'p>], with_non_constant| {
-        let apply = |written| substitutes.apply(written, with_non_constant);
+    let create = |indexes: &[Index<'p>], with_unknown_width| {
+        let apply = |written| substitutes.apply(written, with_unknown_width);
         let copies = indexes
             .iter()
             .map(|index| index.with_indrestrictinfo(apply(index.indrestrictinfo())))
@@ -128,11 +141,14 @@ fn create_paths<'p>(
             &bounds_of_equalities,
         )
     };
-    let everywhere = create(indexes, matches!(allowed, Allowed::Anywhere));
+    let everywhere = create(indexes, matches!(allowed, AllowedIndexes::Anywhere));
     let in_one = match allowed {
-        Allowed::OnlyIn(index) | Allowed::OnlyInOrderOf(index) => Some(create(&[index], true)),
-        Allowed::Anywhere | Allowed::Nowhere => None,
+        AllowedIndexes::OnlyIn(index) | AllowedIndexes::OnlyInOrderOf(index) => {
+            Some(create(&[index], true))
+        }
+        AllowedIndexes::Anywhere | AllowedIndexes::Nowhere => None,
     };
-    let is_allowed = move |path: &Path| matches!(allowed, Allowed::OnlyIn(_)) || !path.is_bitmap();
+    let is_allowed =
+        move |path: &Path| matches!(allowed, AllowedIndexes::OnlyIn(_)) || !path.is_bitmap();
     everywhere.chain(in_one.into_iter().flatten().filter(is_allowed))
 }

@@ -31,7 +31,9 @@ pub fn times_in<'p>(
     IdColumn { id, extension }: IdColumn<'p>,
     array: Expr<'p>,
 ) -> Option<PgVec<Instant>> {
-    array.is_const().then_some(())?;
+    if !array.is_const() {
+        return None;
+    }
     let limit = |condition: Expr<'p>| {
         let Shape::OpExpr { operator, args, .. } = condition.shape() else { return None };
         let (key, limit) = args.pair()?;

@@ -10,7 +10,7 @@ mod nodes;
 
 mod map;
 
-mod memo;
+mod catalog_cache;
 
 mod extension;
 
@@ -24,7 +24,7 @@ mod derive;
 
 mod substitutes;
 
-mod non_constant;
+mod unknown_width;
 
 mod pathkeys;
 
@@ -46,7 +46,7 @@ static ENABLED: PerBackend<Cell<bool>> = PerBackend::new(Cell::new(true));
 
 static HOOKS: Hooks = Hooks {
     rel_opened: |opened| {
-        pruning::end_planning_of_parent(opened.rel());
+        pruning::end_pruning_of_parent(opened.rel());
         statistics::add_hypothetical_index(opened);
         pruning::while_planning(opened);
     },
@@ -83,6 +83,6 @@ pub fn install() {
         c"Enables the planner's use of the id for conditions on its time or text, and for time order.",
         &ENABLED,
     );
-    memo::watch_catalogs();
+    catalog_cache::watch_catalogs();
     hooks::install(&HOOKS);
 }

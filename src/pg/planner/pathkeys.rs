@@ -4,9 +4,9 @@
 //! second has many ids. And no step around `T` keeps the order, because local clocks go back.
 
 use super::nodes::{Index, List, PathKey, Rel, RestrictInfo, ScanRel, Shape, SortColumn};
-use super::non_constant::Allowed;
 use super::statistics::time_of;
 use super::substitutes::Substitutes;
+use super::unknown_width::AllowedIndexes;
 use crate::pg::memory::PgVec;
 
 /// Pathkeys, and whether the scan that gives them is backward.
@@ -17,7 +17,7 @@ pub fn add_ordered_paths<'p>(
     indexes: &[Index<'p>],
     substitutes: &Substitutes<'p>,
     restrictions: List<RestrictInfo<'p>>,
-    allowed: Allowed<'p>,
+    allowed: AllowedIndexes<'p>,
 ) {
     let rel = scan.rel();
     if !rel.has_useful_pathkeys() || could_lose_default_partition(rel) {
@@ -50,7 +50,7 @@ fn could_lose_default_partition(rel: Rel) -> bool {
         && shapes().any(|shape| matches!(shape, Shape::NullTest { is_null: false, .. }))
         && !shapes().all(|shape| matches!(shape, Shape::OpExpr { .. } | Shape::NullTest { .. }))
         && !Rel::all(rel.root())
-            .all(|table| table.is_partitioned_so(&|level| !level.may_lose_default()))
+            .all(|table| table.all_partition_levels(&|level| !level.may_lose_default()))
 }
 
 /// Partitions by ranges of ids are in the order of the time too, so they need no merging.

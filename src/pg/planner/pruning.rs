@@ -5,29 +5,28 @@
 use super::nodes::{Expr, List, OpenedRel, PlannerInfo, Rel, RestrictInfo};
 use super::{clauses, derive};
 
-/// Before the partitions are opened. No hook runs just then, so the table is lent the bounds now.
+/// Before the partitions are opened. No hook runs just then, so the table gets the bounds now, until
+/// they have served.
 pub fn while_planning(opened: OpenedRel) {
     let rel = opened.rel();
     let has_id_key = rel.partition_keys().any(|key| clauses::id_column(rel, key.expr()).is_some());
-    if has_id_key && rel.is_partitioned_so(&|level| level.may_be_pruned()) {
-        let bounds = derive::for_pruning(rel, opened.coming_quals().into_iter());
-        opened.lend(
-            bounds
-                .filter(|&bound| bound.is_repeatable() && rel.is_all_that_is_read_by(bound))
-                .collect(),
+    if has_id_key && rel.all_partition_levels(&|level| level.may_be_pruned()) {
+        let bounds = derive::for_pruning(rel, opened.pending_quals().into_iter());
+        opened.add_temporary_quals(
+            bounds.filter(|&bound| bound.is_repeatable() && rel.is_only_rel_in(bound)).collect(),
         );
     }
 }
 
 /// Once a partition is opened the pruning is done, and it must not inherit the bounds.
-pub fn end_planning_of_parent(rel: Rel) {
-    rel.parent().into_iter().for_each(Rel::take_back);
+pub fn end_pruning_of_parent(rel: Rel) {
+    rel.parent().into_iter().for_each(Rel::remove_temporary_quals);
 }
 
 /// When the query starts, for `now()` and parameters. The Append that prunes can be an ancestor's.
 pub fn at_startup(rel: Rel) {
     // In case every partition was pruned, and so none was opened.
-    rel.take_back();
+    rel.remove_temporary_quals();
     if is_pruned_while_running(rel) {
         let bounds: List<_> =
             derive::for_pruning(rel, rel.baserestrictinfo().iter().map(RestrictInfo::clause))
@@ -60,5 +59,7 @@ pub fn in_nested_loops<'p>(root: PlannerInfo<'p>) {
 /// PostgreSQL passes the conditions of the outermost partitioned table down to the others.
 fn is_pruned_while_running(rel: Rel) -> bool {
     !rel.parent().is_some_and(Rel::is_partitioned)
-        && rel.is_partitioned_so(&|level| level.may_be_pruned_while_running(rel.command()))
+        && rel.all_partition_levels(&|level| {
+            level.may_be_pruned_while_running(rel.reads_routed_rows())
+        })
 }

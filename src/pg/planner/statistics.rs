@@ -14,7 +14,7 @@ const FEW_RESTRICTIONS: usize = 8;
 /// Does nothing if the table has no column of ids.
 pub fn add_hypothetical_index(opened: OpenedRel) {
     let mut exprs = PgVec::new();
-    for column in opened.columns_like_ids().iter() {
+    for column in opened.columns_of_id_length().iter() {
         if let Some(IdColumn { id, extension }) = clauses::id_column(opened.rel(), column) {
             exprs.extend(
                 extension.timestamp().map(|function| Expr::func(function, List::of(&[id]))),
@@ -49,7 +49,7 @@ pub fn of_expr<'p>(rel: Rel<'p>, expr: Expr<'p>) -> Option<Statistics> {
     if rel.exprs_with_statistics().any(|known| known.equal(expr)) {
         return None;
     }
-    VariableStatData::examine(rel.root(), argument(expr).or(expr.printed())?, 0, |column| {
+    VariableStatData::examine(rel.root(), argument(expr).or(expr.text_cast_arg())?, 0, |column| {
         let acl_ok = column.acl_ok();
         column.with_distribution(empty(), |ids| {
             let (ids, of_text) = (ids?, Statistics::default());
@@ -59,7 +59,7 @@ pub fn of_expr<'p>(rel: Rel<'p>, expr: Expr<'p>) -> Option<Statistics> {
                 acl_ok,
                 ..of_text
             };
-            Some(if expr.printed().is_some() { of_text } else { of_time(ids, of_text) })
+            Some(if expr.text_cast_arg().is_some() { of_text } else { of_time(ids, of_text) })
         })
     })
 }

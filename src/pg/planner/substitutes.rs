@@ -3,7 +3,7 @@
 use super::derive::Deriver;
 use super::map::Map;
 use super::nodes::{Clause, Expr, List, Parts, Path, Rel, RestrictInfo, Shape};
-use crate::decide::bounds::Fit;
+use crate::decide::bounds::Lossiness;
 use crate::pg::memory::PgVec;
 
 type Restrictions<'p> = List<RestrictInfo<'p>>;
@@ -14,7 +14,7 @@ pub struct Substitutes<'p> {
     by_written: Map<RestrictInfo<'p>, Substitute<'p>>,
     /// For a bound of an exact substitute, the written condition and how many bounds it has.
     sources: Map<RestrictInfo<'p>, (RestrictInfo<'p>, usize)>,
-    has_non_constant: bool,
+    has_unknown_width: bool,
 }
 
 /// ANDed conditions that select the same rows as a written one: its bounds, and a copy of it unless
@@ -22,8 +22,8 @@ pub struct Substitutes<'p> {
 #[derive(Clone, Copy)]
 struct Substitute<'p> {
     clauses: Restrictions<'p>,
-    fit: Fit,
-    is_non_constant: bool,
+    lossiness: Lossiness,
+    is_of_unknown_width: bool,
 }
 
 impl<'p> Substitutes<'p> {
@@ -33,7 +33,7 @@ impl<'p> Substitutes<'p> {
             deriver: Deriver::new(rel),
             by_written: Map::new(),
             sources: Map::new(),
-            has_non_constant: false,
+            has_unknown_width: false,
         }
     }
 
@@ -44,20 +44,20 @@ impl<'p> Substitutes<'p> {
 
     fn add_one(&mut self, written: RestrictInfo<'p>) -> Option<()> {
         let derived = self.deriver.derive(written.clause())?;
-        let (fit, is_non_constant) = (derived.fit, derived.is_non_constant);
+        let (lossiness, is_of_unknown_width) = (derived.lossiness, derived.is_of_unknown_width);
         let bounds = derived.clauses.iter().map(|clause| self.restrictinfo(clause, written));
         let clauses: Restrictions =
-            bounds.chain((fit != Fit::Exact).then(|| written.as_filter())).collect();
-        if fit == Fit::Exact {
+            bounds.chain((lossiness != Lossiness::Exact).then(|| written.as_filter())).collect();
+        if lossiness == Lossiness::Exact {
             clauses.iter().for_each(|bound| self.sources.insert(bound, (written, clauses.len())));
         }
-        self.has_non_constant |= is_non_constant;
-        self.by_written.insert(written, Substitute { clauses, fit, is_non_constant });
+        self.has_unknown_width |= is_of_unknown_width;
+        self.by_written.insert(written, Substitute { clauses, lossiness, is_of_unknown_width });
         Some(())
     }
 
-    pub fn has_non_constant(&self) -> bool {
-        self.has_non_constant
+    pub fn has_unknown_width(&self) -> bool {
+        self.has_unknown_width
     }
 
     pub fn is_bound(&self, clause: Expr<'p>) -> bool {
@@ -68,22 +68,24 @@ impl<'p> Substitutes<'p> {
     pub fn bounds_of(&self, written: RestrictInfo<'p>) -> impl Iterator<Item = RestrictInfo<'p>> {
         let substitute = self.by_written.get(written);
         substitute.into_iter().flat_map(|one| {
-            one.clauses.iter().take(one.clauses.len() - usize::from(one.fit != Fit::Exact))
+            one.clauses
+                .iter()
+                .take(one.clauses.len() - usize::from(one.lossiness != Lossiness::Exact))
         })
     }
 
     /// The conditions, each replaced by its substitute if it has one that is wanted.
-    pub fn apply(&self, written: Restrictions<'p>, with_non_constant: bool) -> Restrictions<'p> {
+    pub fn apply(&self, written: Restrictions<'p>, with_unknown_width: bool) -> Restrictions<'p> {
         self.replace(written, |_, substitute| {
-            (with_non_constant || !substitute.is_non_constant).then_some(substitute.clauses)
+            (with_unknown_width || !substitute.is_of_unknown_width).then_some(substitute.clauses)
         })
     }
 
     /// As `apply`, but only where the bounds tell how many rows there are.
     pub fn for_estimate(&self, written: Restrictions<'p>) -> Restrictions<'p> {
-        self.replace(written, |one, substitute| match substitute.fit {
+        self.replace(written, |one, substitute| match substitute.lossiness {
             // A fresh `RestrictInfo`, because the old one caches a `norm_selec` made without statistics.
-            Fit::Loose => Some(List::of(&[self.restrictinfo(one.clause(), one)])),
+            Lossiness::VeryLossy => Some(List::of(&[self.restrictinfo(one.clause(), one)])),
             _ => Some(substitute.clauses),
         })
     }
@@ -94,12 +96,12 @@ impl<'p> Substitutes<'p> {
     pub fn for_order(
         &self,
         written: Restrictions<'p>,
-        with_non_constant: bool,
+        with_unknown_width: bool,
     ) -> Restrictions<'p> {
         let mut uncounted = PgVec::new();
         for one in written.iter() {
-            let is_left_out =
-                !with_non_constant && self.by_written.get(one).is_some_and(|s| s.is_non_constant);
+            let is_left_out = !with_unknown_width
+                && self.by_written.get(one).is_some_and(|s| s.is_of_unknown_width);
             for bound in self.bounds_of(one).map(RestrictInfo::clause) {
                 let bounds = self
                     .deriver
@@ -110,7 +112,7 @@ impl<'p> Substitutes<'p> {
                 }));
             }
         }
-        self.apply(written, with_non_constant).iter().chain(uncounted).collect()
+        self.apply(written, with_unknown_width).iter().chain(uncounted).collect()
     }
 
     fn replace(
@@ -133,7 +135,7 @@ impl<'p> Substitutes<'p> {
     /// A bitmap scan would compute its bounds again for each row of a lossy page. As its filter has
     /// the written conditions, it need only recheck that the id is not NULL. But the planner leaves
     /// out of the filter what the index conditions prove, and then the rechecks must stay.
-    pub fn spare_rechecks(&self, bitmap: &mut Path<'p>) {
+    pub fn simplify_rechecks(&self, bitmap: &mut Path<'p>) {
         let mut searched = PgVec::new();
         bitmap.for_each_search(|_, clause| {
             searched.extend(clause.filter(|&clause| self.is_bound(clause)))

@@ -7,7 +7,7 @@ use super::node::{Cast, Handle, Node};
 use super::rel::Rel;
 use super::restrictinfo::RestrictInfo;
 use crate::id::ObjectId;
-use crate::pg::compat::faults::Partitioning;
+use crate::pg::compat::server_bugs::Partitioning;
 use crate::pg::server::check_stack_depth;
 use core::iter::successors;
 use pgrx::pg_sys;
@@ -55,7 +55,7 @@ impl<'p> Rel<'p> {
     }
 
     /// Whether `test` holds for its own partitioning, and for that of each partition that has been opened.
-    pub fn is_partitioned_so(self, test: &dyn Fn(Partitioning) -> bool) -> bool {
+    pub fn all_partition_levels(self, test: &dyn Fn(Partitioning) -> bool) -> bool {
         check_stack_depth();
         let pg_sys::RelOptInfo { part_scheme, boundinfo, part_rels, nparts, .. } = self.fields();
         // SAFETY: all belong to the planner. There is a length for each key, and once any partition has
@@ -69,7 +69,6 @@ impl<'p> Rel<'p> {
                 slots.filter_map(|slot| Self::from_raw(self.root(), *part_rels.add(slot)));
             let keys = scheme.partnatts as usize;
             test(Partitioning {
-                is_hash: scheme.strategy as u8 == b'h',
                 is_range: scheme.strategy as u8 == b'r',
                 keys,
                 has_id_before_last_key: (0..keys - 1)
@@ -78,7 +77,7 @@ impl<'p> Rel<'p> {
                 has_foreign: opened
                     .clone()
                     .any(|partition| !partition.fields().fdwroutine.is_null()),
-            }) && opened.all(|partition| partition.is_partitioned_so(test))
+            }) && opened.all(|partition| partition.all_partition_levels(test))
         }
     }
 

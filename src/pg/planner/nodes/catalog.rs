@@ -81,7 +81,9 @@ impl IdType {
         let mut output = InvalidOid;
         // SAFETY: the two results are writable.
         unsafe {
-            (pg!(get_typlen(sql_type)) == ObjectId::LEN as i16).then_some(())?;
+            if pg!(get_typlen(sql_type)) != ObjectId::LEN as i16 {
+                return None;
+            }
             pg!(getTypeOutputInfo(sql_type, &raw mut output, &mut false));
             Some((Self(pg!(getBaseType(sql_type))), output, pg!(get_func_namespace(output))))
         }

@@ -18,6 +18,8 @@ handle! {
     Expr(pg_sys::Node)
 }
 
+arguments! { List<Expr<'a>> = |datum| List::from_raw(datum.cast_mut_ptr()); }
+
 /// The kinds of condition that the planner code tells apart.
 pub enum Shape<'p> {
     And(List<Expr<'p>>),
@@ -100,7 +102,7 @@ impl<'p> Expr<'p> {
     }
 
     /// `x`, if this is `x::text` or `x::varchar` by way of the type's output function.
-    pub fn printed(self) -> Option<Self> {
+    pub fn text_cast_arg(self) -> Option<Self> {
         let cast = self.without_relabel().read::<pg_sys::CoerceViaIO>()?;
         let is_string = matches!(cast.resulttype, pg_sys::TEXTOID | pg_sys::VARCHAROID);
         // SAFETY: the argument of an expression is an expression.
@@ -192,7 +194,9 @@ impl<'p> Expr<'p> {
             unsafe { (*a.cast::<Instant>()).0.cmp(&(*b.cast::<Instant>()).0) as c_int }
         }
         let mut times = PgVec::new();
-        (self.expr_type() == pg_sys::TIMESTAMPTZARRAYOID).then_some(())?;
+        if self.expr_type() != pg_sys::TIMESTAMPTZARRAYOID {
+            return None;
+        }
         self.for_each_element(|time, _| {
             times.extend(Some(Instant(time.value() as i64)).filter(&wanted))
         })?;
@@ -225,7 +229,9 @@ impl<'p> Expr<'p> {
         let (mut value, mut is_null) = (Datum::null(), false);
         // SAFETY: a type with an element type is an array type, and the two results are writable.
         unsafe {
-            (pg!(get_element_type(constant.consttype)) != InvalidOid).then_some(())?;
+            if pg!(get_element_type(constant.consttype)) == InvalidOid {
+                return None;
+            }
             let array = pg!(pg_detoast_datum(constant.constvalue.cast_mut_ptr())).cast();
             let elements = pg!(array_create_iterator(array, 0, null_mut()));
             while pg!(array_iterate(elements, &raw mut value, &raw mut is_null)) {
@@ -246,15 +252,8 @@ impl<'p> Expr<'p> {
         unsafe {
             pg!(get_typlenbyval(sql_type, &raw mut length, &raw mut by_value));
             let collation = pg!(get_typcollation(sql_type));
-            Self::from_raw(pg!(makeConst(
-                sql_type,
-                -1,
-                collation,
-                length.into(),
-                value,
-                false,
-                by_value
-            )))
+            let length = length.into();
+            Self::from_raw(pg!(makeConst(sql_type, -1, collation, length, value, false, by_value)))
         }
     }
 }

@@ -14,7 +14,7 @@ use super::planner_info::PlannerInfo;
 use super::rel::Rel;
 use super::scan_rel::ScanRel;
 use crate::pg::compat;
-use crate::pg::fmgr::{Arg, Call, catch_panic};
+use crate::pg::fmgr::{Call, catch_panic};
 use crate::pg::server::PerBackend;
 use core::cell::{Cell, OnceCell};
 use core::ffi::{CStr, c_void};
@@ -44,14 +44,17 @@ pub struct Hooks {
 /// Ours, and those of the libraries that were loaded before us.
 struct Installed {
     hooks: &'static Hooks,
-    table: compat::TableHook,
+    #[cfg(feature = "before_pg19")]
+    table: pg_sys::get_relation_info_hook_type,
+    #[cfg(not(feature = "before_pg19"))]
+    table: pg_sys::build_simple_rel_hook_type,
     statistics: pg_sys::get_index_stats_hook_type,
     paths: pg_sys::set_rel_pathlist_hook_type,
     upper: pg_sys::create_upper_paths_hook_type,
 }
 
 static INSTALLED: PerBackend<OnceCell<Installed>> = PerBackend::new(OnceCell::new());
-/// The hook that `on_hypertable_paths` has replaced, which leads to TimescaleDB's.
+/// The hook that `hypertable_pathlist_hook` has replaced, which leads to TimescaleDB's.
 static TIMESCALEDB: PerBackend<OnceCell<pg_sys::set_rel_pathlist_hook_type>> =
     PerBackend::new(OnceCell::new());
 /// How a plan's list of dependencies names our support function.
@@ -62,10 +65,14 @@ pub fn install(hooks: &'static Hooks) {
     INSTALLED.get_or_init(|| unsafe {
         Installed {
             hooks,
-            table: compat::table_hook().replace(Some(on_table)),
-            statistics: (&raw mut pg_sys::get_index_stats_hook).replace(Some(on_statistics)),
-            paths: (&raw mut pg_sys::set_rel_pathlist_hook).replace(Some(on_paths)),
-            upper: (&raw mut pg_sys::create_upper_paths_hook).replace(Some(on_upper_paths)),
+            #[cfg(feature = "before_pg19")]
+            table: (&raw mut pg_sys::get_relation_info_hook).replace(Some(get_relation_info_hook)),
+            #[cfg(not(feature = "before_pg19"))]
+            table: (&raw mut pg_sys::build_simple_rel_hook).replace(Some(build_simple_rel_hook)),
+            statistics: (&raw mut pg_sys::get_index_stats_hook).replace(Some(get_index_stats_hook)),
+            paths: (&raw mut pg_sys::set_rel_pathlist_hook).replace(Some(set_rel_pathlist_hook)),
+            upper: (&raw mut pg_sys::create_upper_paths_hook)
+                .replace(Some(create_upper_paths_hook)),
         }
     });
     hook_before_timescaledb();
@@ -81,7 +88,7 @@ fn hook_before_timescaledb() {
     if TIMESCALEDB.get().is_none() && hypertable::is_timescaledb_loaded() {
         // SAFETY: this is the one thread that reads the hooks.
         TIMESCALEDB.get_or_init(|| unsafe {
-            (&raw mut pg_sys::set_rel_pathlist_hook).replace(Some(on_hypertable_paths))
+            (&raw mut pg_sys::set_rel_pathlist_hook).replace(Some(hypertable_pathlist_hook))
         });
     }
 }
@@ -94,23 +101,12 @@ pub fn define_setting(
     value: &'static Cell<bool>,
 ) {
     // The library may first be loaded in a parallel query, and must take over the user's value there too.
-    let flags = (pg_sys::GUC_EXPLAIN | compat::GUC_ALLOW_IN_PARALLEL) as i32;
-    let (name, description, user) =
-        (name.as_ptr(), description.as_ptr(), pg_sys::GucContext::PGC_USERSET);
+    let flags = (pg_sys::GUC_EXPLAIN | pg_sys::GUC_ALLOW_IN_PARALLEL) as i32;
+    let (name, short, long) = (name.as_ptr(), description.as_ptr(), null());
+    let (at, boot, user) = (value.as_ptr(), value.get(), pg_sys::GucContext::PGC_USERSET);
     // SAFETY: the texts and the variable last for ever, and the server copies the prefix.
     unsafe {
-        pg!(DefineCustomBoolVariable(
-            name,
-            description,
-            null(),
-            value.as_ptr(),
-            value.get(),
-            user,
-            flags,
-            None,
-            None,
-            None
-        ));
+        pg!(DefineCustomBoolVariable(name, short, long, at, boot, user, flags, None, None, None));
         pg!(MarkGUCPrefixReserved(prefix.as_ptr()));
     }
 }
@@ -118,12 +114,7 @@ pub fn define_setting(
 /// The argument of a support function.
 pub struct SupportRequest<'p>(Node<'p>);
 
-impl Arg for SupportRequest<'_> {
-    unsafe fn from_datum(datum: Datum) -> Self {
-        // SAFETY: a request is a node.
-        Self(unsafe { Node::from_raw(datum.cast_mut_ptr::<pg_sys::Node>()) })
-    }
-}
+arguments! { SupportRequest<'a> = |datum| Self(Node::from_raw(datum.cast_mut_ptr::<pg_sys::Node>())); }
 
 impl SupportRequest<'_> {
     /// Notes that a query has work for the hooks, if this is the planner's offer to simplify a call.
@@ -140,13 +131,8 @@ impl SupportRequest<'_> {
             let (root, function) =
                 (PlannerInfo::from_raw(request.root), (*(*support.info()).flinfo).fn_oid);
             let (cache, none) = (compat::cache(SysCacheIdentifier::PROCOID), Datum::null());
-            SUPPORT_HASH.set(Some(pg!(GetSysCacheHashValue(
-                cache,
-                function.into(),
-                none,
-                none,
-                none
-            ))));
+            let hash = pg!(GetSysCacheHashValue(cache, function.into(), none, none, none));
+            SUPPORT_HASH.set(Some(hash));
             if !is_marked(root) {
                 root.record_function_dependency(function);
             }
@@ -170,9 +156,8 @@ fn is_marked(root: PlannerInfo) -> bool {
         })
 }
 
-/// `get_relation_info_hook`
-#[cfg(not(feature = "pg19"))]
-unsafe extern "C-unwind" fn on_table(
+#[cfg(feature = "before_pg19")]
+unsafe extern "C-unwind" fn get_relation_info_hook(
     root: *mut pg_sys::PlannerInfo,
     table: Oid,
     inh: bool,
@@ -185,9 +170,9 @@ unsafe extern "C-unwind" fn on_table(
     }
 }
 
-/// `build_simple_rel_hook`, which is called for subqueries, functions and the like too.
-#[cfg(feature = "pg19")]
-unsafe extern "C-unwind" fn on_table(
+/// This is called for subqueries, functions and the like too.
+#[cfg(not(feature = "before_pg19"))]
+unsafe extern "C-unwind" fn build_simple_rel_hook(
     root: *mut pg_sys::PlannerInfo,
     rel: *mut RelOptInfo,
     rte: *mut pg_sys::RangeTblEntry,
@@ -223,7 +208,7 @@ unsafe fn table_opened(root: PlannerInfo, rel: *mut RelOptInfo) {
     });
 }
 
-unsafe extern "C-unwind" fn on_statistics(
+unsafe extern "C-unwind" fn get_index_stats_hook(
     root: *mut pg_sys::PlannerInfo,
     index: Oid,
     column: pg_sys::AttrNumber,
@@ -247,7 +232,7 @@ unsafe extern "C-unwind" fn on_statistics(
     }
 }
 
-unsafe extern "C-unwind" fn on_paths(
+unsafe extern "C-unwind" fn set_rel_pathlist_hook(
     root: *mut pg_sys::PlannerInfo,
     rel: *mut RelOptInfo,
     relid: pg_sys::Index,
@@ -271,7 +256,7 @@ unsafe extern "C-unwind" fn on_paths(
     }
 }
 
-unsafe extern "C-unwind" fn on_hypertable_paths(
+unsafe extern "C-unwind" fn hypertable_pathlist_hook(
     root: *mut pg_sys::PlannerInfo,
     rel: *mut RelOptInfo,
     relid: pg_sys::Index,
@@ -287,7 +272,7 @@ unsafe extern "C-unwind" fn on_hypertable_paths(
     }
 }
 
-unsafe extern "C-unwind" fn on_upper_paths(
+unsafe extern "C-unwind" fn create_upper_paths_hook(
     root: *mut pg_sys::PlannerInfo,
     stage: UpperRelationKind::Type,
     input: *mut RelOptInfo,

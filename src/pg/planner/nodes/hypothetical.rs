@@ -25,13 +25,14 @@ pub(super) const OID: Oid = pg_sys::StatisticRelationId;
 const MAX_ESTIMATES: usize = 16;
 
 /// One allocation, because pg_hint_plan frees each index that a hint rules out.
+#[derive(Default)]
 #[repr(C)]
 pub(super) struct Entry {
     index: pg_sys::IndexOptInfo,
     /// For each column, its row of `pg_statistic` and its `acl_ok`, once they have been asked for.
     statistics: *mut Option<(HeapTuple, bool)>,
-    /// The `Clause`s that `lend` has added, and what it has replaced.
-    pub(super) lent: *mut pg_sys::List,
+    /// The `Clause`s that `add_temporary_quals` has added, and what it has replaced.
+    pub(super) temporary_quals: *mut pg_sys::List,
     pub(super) security_quals: *mut pg_sys::List,
     pub(super) qual_security_level: pg_sys::Index,
     /// Expressions, each followed by its estimated value.
@@ -50,7 +51,7 @@ impl<'p> OpenedRel<'p> {
     }
 
     /// Its columns that are as long as an id.
-    pub fn columns_like_ids(self) -> List<Expr<'p>> {
+    pub fn columns_of_id_length(self) -> List<Expr<'p>> {
         let relid = self.0.relid() as i32;
         // SAFETY: the planner holds a lock on the table, which stays open while its columns are read.
         unsafe {
@@ -58,16 +59,8 @@ impl<'p> OpenedRel<'p> {
             let columns = ManuallyDrop::new(pgrx::PgTupleDesc::from_pg_unchecked((*table).rd_att));
             let vars = (columns.iter())
                 .filter(|c| c.attlen as usize == ObjectId::LEN && !c.attisdropped)
-                .map(|c| {
-                    Expr::from_raw(pg!(makeVar(
-                        relid,
-                        c.attnum,
-                        c.atttypid,
-                        c.atttypmod,
-                        c.attcollation,
-                        0
-                    )))
-                })
+                .map(|c| pg!(makeVar(relid, c.attnum, c.atttypid, c.atttypmod, c.attcollation, 0)))
+                .map(|var| Expr::from_raw(var))
                 .collect();
             pg!(RelationClose(table));
             vars
@@ -75,7 +68,7 @@ impl<'p> OpenedRel<'p> {
     }
 
     pub fn add_hypothetical_index(self, exprs: &[Expr<'p>]) {
-        let columns = core::iter::once(Expr::void()).chain(exprs.iter().copied());
+        let columns = core::iter::once(self.0.root().make_void()).chain(exprs.iter().copied());
         let columns: List<_> = columns.take(pg_sys::INDEX_MAX_KEYS as usize).collect();
         let (rel, count) = (self.0, columns.len());
         let mut statistics: PgVec<_> = columns.iter().map(|_| None).collect();
@@ -100,16 +93,8 @@ impl<'p> OpenedRel<'p> {
                 hypothetical: true,
                 ..Default::default()
             };
-            let (statistics, lent, security_quals) =
-                (statistics.as_mut_ptr(), null_mut(), null_mut());
-            let entry = palloc(Entry {
-                index,
-                statistics,
-                lent,
-                security_quals,
-                qual_security_level: 0,
-                estimates: null_mut(),
-            });
+            let statistics = statistics.as_mut_ptr();
+            let entry = palloc(Entry { index, statistics, ..Default::default() });
             // Last, so that the statistics of the user's own index come first.
             (*rel.rel).indexlist = pg!(lappend(rel.fields().indexlist, entry.cast()));
         }

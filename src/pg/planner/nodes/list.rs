@@ -1,21 +1,14 @@
 //! A `List` whose items are all of one kind.
 
 use super::node::Handle;
-use crate::pg::fmgr::Arg;
 use crate::pg::server::check_for_interrupts;
 use core::marker::PhantomData;
 use core::ptr::null_mut;
-use pgrx::pg_sys::{self, Datum};
+use pgrx::pg_sys;
 
 /// It is never changed in place, because the server may share it. `==` is identity.
 #[derive(Clone, Copy, PartialEq)]
 pub struct List<T>(pub(super) *mut pg_sys::List, PhantomData<T>);
-
-impl<T: Handle> Arg for List<T> {
-    unsafe fn from_datum(datum: Datum) -> Self {
-        Self(datum.cast_mut_ptr(), PhantomData)
-    }
-}
 
 impl<T: Handle> FromIterator<T> for List<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {

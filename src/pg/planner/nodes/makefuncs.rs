@@ -4,6 +4,7 @@ use super::catalog::{Function, IdType, Operator};
 use super::expr::Expr;
 use super::list::List;
 use super::node::Handle;
+use super::planner_info::PlannerInfo;
 use crate::id::ObjectId;
 use crate::pg::fmgr::varlena;
 use crate::pg::memory::palloc;
@@ -12,65 +13,46 @@ use pgrx::pg_sys::CoercionForm::{
 };
 use pgrx::pg_sys::{self, DEFAULT_COLLATION_OID, Datum, InvalidOid, NodeTag, Oid};
 
-impl<'p> Expr<'p> {
-    pub fn boolean(value: bool) -> Self {
+/// A new node takes its lifetime from a handle. These may be given no other, so they take the planner.
+impl<'p> PlannerInfo<'p> {
+    pub fn make_bool(self, value: bool) -> Expr<'p> {
         // SAFETY: it makes a `Const`.
-        unsafe { Self::from_raw(pg!(makeBoolConst(value, false))) }
+        unsafe { Expr::from_raw(pg!(makeBoolConst(value, false))) }
     }
 
-    pub fn text(value: &str) -> Self {
+    pub fn make_text(self, value: &str) -> Expr<'p> {
         // SAFETY: the value is a `text`, in the planner's memory.
-        unsafe { Self::make_const(pg_sys::TEXTOID, varlena(value.as_bytes())) }
+        unsafe { Expr::make_const(pg_sys::TEXTOID, varlena(value.as_bytes())) }
     }
 
-    pub fn regprocedure(function: Oid) -> Self {
+    pub fn make_regprocedure(self, function: Oid) -> Expr<'p> {
         // SAFETY: any OID is one.
-        unsafe { Self::make_const(pg_sys::REGPROCEDUREOID, function.into()) }
+        unsafe { make_fixed_const(pg_sys::REGPROCEDUREOID, 4, Some(function.into())) }
     }
 
     /// `''::void`
-    pub fn void() -> Self {
+    pub fn make_void(self) -> Expr<'p> {
         // SAFETY: its value is never read.
-        unsafe {
-            Self::from_raw(pg!(makeConst(
-                pg_sys::VOIDOID,
-                -1,
-                InvalidOid,
-                4,
-                Datum::null(),
-                false,
-                true
-            )))
-        }
+        unsafe { make_fixed_const(pg_sys::VOIDOID, 4, Some(Datum::null())) }
     }
 
-    pub fn id(IdType(sql_type): IdType, id: Option<ObjectId>) -> Self {
-        let (value, length) =
-            (id.map_or(Datum::null(), |id| palloc(id).into()), ObjectId::LEN as i32);
-        // SAFETY: the type has that length, and so is passed by reference.
-        unsafe {
-            Self::from_raw(pg!(makeConst(
-                sql_type,
-                -1,
-                InvalidOid,
-                length,
-                value,
-                id.is_none(),
-                false
-            )))
-        }
+    pub fn make_id(self, IdType(sql_type): IdType, id: Option<ObjectId>) -> Expr<'p> {
+        // SAFETY: the type has that length, and the value is in the planner's memory.
+        unsafe { make_fixed_const(sql_type, ObjectId::LEN, id.map(|id| palloc(id).into())) }
     }
 
-    pub fn and(conditions: List<Self>) -> Self {
+    pub fn make_and(self, conditions: List<Expr<'p>>) -> Expr<'p> {
         // SAFETY: it takes a list of expressions.
-        unsafe { Self::from_raw(pg!(make_andclause(conditions.0))) }
+        unsafe { Expr::from_raw(pg!(make_andclause(conditions.0))) }
     }
 
-    pub fn or(arms: List<Self>) -> Self {
+    pub fn make_or(self, arms: List<Expr<'p>>) -> Expr<'p> {
         // SAFETY: it takes a list of expressions.
-        unsafe { Self::from_raw(pg!(make_orclause(arms.0))) }
+        unsafe { Expr::from_raw(pg!(make_orclause(arms.0))) }
     }
+}
 
+impl<'p> Expr<'p> {
     pub fn op(operator: Operator, left: Self, right: Self) -> Self {
         assert!(left.expr_type() == operator.operands && right.expr_type() == operator.operands);
         let expr = palloc(pg_sys::OpExpr {
@@ -117,7 +99,8 @@ impl<'p> Expr<'p> {
         unsafe { Self::from_raw(test) }
     }
 
-    /// A last argument of type `"any"` is variadic. The result has no collation.
+    /// A call with one or more arguments. A last one of type `"any"` is variadic. The result has no
+    /// collation.
     pub fn func(function: Function, args: List<Self>) -> Self {
         let mut given = args.iter().map(Self::expr_type);
         let is_variadic = function.arguments.contains(&pg_sys::ANYOID);
@@ -125,7 +108,7 @@ impl<'p> Expr<'p> {
         assert!(wanted.all(|wanted| {
             given.next().is_some_and(|given| wanted == given || wanted == pg_sys::ANYOID)
         }));
-        assert!(is_variadic || given.next().is_none());
+        assert!(!args.is_empty() && (is_variadic || given.next().is_none()));
         let (Function { oid, result, .. }, none) = (function, InvalidOid);
         // SAFETY: it makes a `FuncExpr` of live expressions.
         unsafe {
@@ -135,7 +118,9 @@ impl<'p> Expr<'p> {
 
     /// The array of what `function` gives for each text in this array. `None` for any other value.
     pub fn map_texts(self, function: Function) -> Option<Self> {
-        (self.expr_type() == pg_sys::TEXTARRAYOID).then_some(())?;
+        if self.expr_type() != pg_sys::TEXTARRAYOID {
+            return None;
+        }
         // SAFETY: both are expressions, and the first stands for an element in the second.
         unsafe {
             let element = Self::from_raw(palloc(pg_sys::CaseTestExpr {
@@ -193,13 +178,8 @@ impl<'p> Expr<'p> {
         // SAFETY: it wraps a live expression, whose values are stored as those of `base` are.
         unsafe {
             assert!(pg!(getBaseType(self.expr_type())) == base);
-            Self::from_raw(pg!(makeRelabelType(
-                self.0.cast(),
-                base,
-                -1,
-                InvalidOid,
-                COERCE_IMPLICIT_CAST
-            )))
+            let arg = self.0.cast();
+            Self::from_raw(pg!(makeRelabelType(arg, base, -1, InvalidOid, COERCE_IMPLICIT_CAST)))
         }
     }
 
@@ -207,6 +187,17 @@ impl<'p> Expr<'p> {
     pub fn copy(self) -> Self {
         // SAFETY: it copies a live expression.
         unsafe { Self::from_raw(pg!(copyObjectImpl(self.0.cast()))) }
+    }
+}
+
+/// # Safety
+/// `value` is NULL, or of that type and lasts for `'p`. The type has that length and no collation.
+unsafe fn make_fixed_const<'p>(sql_type: Oid, length: usize, value: Option<Datum>) -> Expr<'p> {
+    let (datum, is_null) = (value.unwrap_or(Datum::null()), value.is_none());
+    let (length, by_value) = (length as i32, length <= size_of::<Datum>());
+    // SAFETY: as the caller promises.
+    unsafe {
+        Expr::from_raw(pg!(makeConst(sql_type, -1, InvalidOid, length, datum, is_null, by_value)))
     }
 }
 

@@ -99,7 +99,9 @@ fn append_for<'p>(
     unsafe {
         let table = Rel::from_raw(root, path.parent)?;
         let pg_sys::RelOptInfo { boundinfo, live_parts, .. } = table.fields();
-        (!boundinfo.is_null() && path.param_info.is_null()).then_some(())?;
+        if boundinfo.is_null() || !path.param_info.is_null() {
+            return None;
+        }
         let pathkeys = List::<PathKey>::from_raw(path.pathkeys);
         let (_, is_backward) =
             orders(table).into_iter().find(|&(order, _)| pathkeys.is_prefix_of(order))?;
@@ -114,7 +116,9 @@ fn append_for<'p>(
         };
         // An Append of one part would not sort it.
         let is_ordered = parts.len() > 1 && pg!(partitions_are_ordered(boundinfo, live_parts));
-        (is_ordered && parts.iter().all(is_of_partition)).then_some(())?;
+        if !is_ordered || !parts.iter().all(is_of_partition) {
+            return None;
+        }
         let append = compat::create_append_path(root.0, &merge, List::of(&parts).0);
         (*append).path.pathtarget = path.pathtarget;
         Some(append.cast())

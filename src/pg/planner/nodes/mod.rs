@@ -2,7 +2,8 @@
 //!
 //! A handle is a pointer into the query being planned. Its lifetime `'p` is that of the hook or
 //! function call that received it, so it cannot be kept, and what it points to is alive. Every `unsafe`
-//! block here rests on that. Paths are the exception, because `add_path` frees some: see [`Path`].
+//! block here rests on that, so no safe function may return a handle unless it is given one. Paths are
+//! the exception to being alive, because `add_path` frees some: see [`Path`].
 //!
 //! Each file uses only those that are named before it here.
 
@@ -33,7 +34,7 @@ mod pg_statistic;
 
 mod hypothetical;
 
-mod lending;
+mod temporary_quals;
 
 mod pathkeys;
 

@@ -53,7 +53,9 @@ impl IndexCopy<'_> {
     /// Gives no bitmap, but a plain scan even where no condition uses the index, as a partial index
     /// would. `None` for a partial index that the query cannot use.
     pub fn for_plain_scan(self) -> Option<Self> {
-        self.0.is_usable().then_some(())?;
+        if !self.0.is_usable() {
+            return None;
+        }
         // SAFETY: the copy is ours.
         unsafe { ((*self.0.0).predOK, (*self.0.0).amhasgetbitmap) = (true, false) };
         Some(self)
@@ -239,7 +241,9 @@ impl<'p> Path<'p> {
             };
             let keeps_order =
                 compat::LISTS_KEEP_INDEX_ORDER || !index_clauses(original).any(is_later_list);
-            (keeps_order && Index::from_raw(scan.indexinfo).is_ordered()).then_some(())?;
+            if !keeps_order || !Index::from_raw(scan.indexinfo).is_ordered() {
+                return None;
+            }
             scan.path.pathkeys = pathkeys.0;
             scan.indexscandir = match is_backward {
                 true => ScanDirection::BackwardScanDirection,

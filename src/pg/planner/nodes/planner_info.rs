@@ -3,20 +3,14 @@
 use super::expr::Expr;
 use super::list::List;
 use super::node::{Cast, Handle, Node};
-use crate::pg::fmgr::Arg;
-use pgrx::pg_sys::{self, Datum, Oid, UpperRelationKind};
+use pgrx::pg_sys::{self, Oid, UpperRelationKind};
 
 handle! {
     /// An estimator can be given one that another extension has made, without a query.
     PlannerInfo(pg_sys::PlannerInfo)
 }
 
-impl Arg for PlannerInfo<'_> {
-    unsafe fn from_datum(datum: Datum) -> Self {
-        // SAFETY: as the caller promises.
-        unsafe { Self::from_raw(datum.cast_mut_ptr::<pg_sys::PlannerInfo>()) }
-    }
-}
+arguments! { PlannerInfo<'a> = |datum| Self::from_raw(datum.cast_mut_ptr::<pg_sys::PlannerInfo>()); }
 
 impl<'p> PlannerInfo<'p> {
     /// Of a copy of the struct, only the fields that are used are read.

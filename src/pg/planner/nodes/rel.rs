@@ -6,7 +6,6 @@ use super::list::List;
 use super::node::{Cast, Handle, Node};
 use super::planner_info::PlannerInfo;
 use super::restrictinfo::{Clause, RestrictInfo};
-use crate::pg::compat::faults::Command;
 use core::ptr::null_mut;
 use pgrx::pg_sys::{self, CmdType, JoinType};
 
@@ -32,7 +31,9 @@ impl<'p> Rel<'p> {
 
     /// `None` if it has not been built.
     pub(super) fn find(root: PlannerInfo<'p>, relid: u32) -> Option<Self> {
-        (relid < root.fields().simple_rel_array_size as u32).then_some(())?;
+        if relid >= root.fields().simple_rel_array_size as u32 {
+            return None;
+        }
         // SAFETY: the array has that many slots.
         unsafe { Self::from_raw(root, *root.fields().simple_rel_array.add(relid as usize)) }
     }
@@ -70,19 +71,14 @@ impl<'p> Rel<'p> {
             && unsafe { !(*self.rte()).inh && !pg!(is_dummy_rel(self.rel)) }
     }
 
-    pub fn command(self) -> Command {
-        match self.root.parse().filter(|query| query.resultRelation as u32 == self.relid()) {
-            None => Command::Reads,
-            Some(query) => match query.commandType {
-                CmdType::CMD_MERGE => Command::ChangesAndReadsBack,
-                CmdType::CMD_UPDATE
-                    if !(query.returningList.is_null() && query.withCheckOptions.is_null()) =>
-                {
-                    Command::ChangesAndReadsBack
-                }
-                _ => Command::Changes,
-            },
-        }
+    /// Whether it is the target of a `MERGE`, or of an `UPDATE` with `RETURNING` or check options.
+    pub fn reads_routed_rows(self) -> bool {
+        let query = self.root.parse().filter(|query| query.resultRelation as u32 == self.relid());
+        query.is_some_and(|query| {
+            let reads_back = !query.returningList.is_null() || !query.withCheckOptions.is_null();
+            query.commandType == CmdType::CMD_MERGE
+                || (query.commandType == CmdType::CMD_UPDATE && reads_back)
+        })
     }
 
     /// After its restrictions; 0 until the planner has estimated those.
@@ -146,7 +142,7 @@ impl<'p> Rel<'p> {
         }
     }
 
-    pub fn is_read_by(self, expr: Expr<'p>) -> bool {
+    pub fn is_referenced_by(self, expr: Expr<'p>) -> bool {
         // SAFETY: it reads a live expression, and a set of the planner's.
         !expr.is_const()
             && unsafe {
@@ -154,7 +150,7 @@ impl<'p> Rel<'p> {
             }
     }
 
-    pub fn is_all_that_is_read_by(self, expr: Expr<'p>) -> bool {
+    pub fn is_only_rel_in(self, expr: Expr<'p>) -> bool {
         // SAFETY: it reads a live expression, and two sets of the planner's.
         unsafe { pg!(bms_equal(self.fields().relids, pg!(pull_varnos(self.root.0, expr.0)))) }
     }

@@ -24,7 +24,7 @@ impl<'p> ScanRel<'p> {
 
     /// False where something else decides how the table is read: a foreign data wrapper, another
     /// extension, `TABLESAMPLE` or `WHERE CURRENT OF`.
-    pub fn is_scanned_as_usual(self) -> bool {
+    pub fn uses_standard_scan(self) -> bool {
         // SAFETY: the entry belongs to the planner.
         let is_sampled = unsafe { !(*self.0.rte()).tablesample.is_null() };
         !is_sampled

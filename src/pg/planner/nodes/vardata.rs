@@ -122,7 +122,7 @@ impl<'p> VariableStatData<'p> {
         let limit = if highest { ObjectId::MAX } else { ObjectId::MIN };
         let mut search = Search { upwards: highest, last_seen: None };
         let mut comparison = pg_sys::FmgrInfo {
-            fn_addr: Some(steer),
+            fn_addr: Some(compare_towards_end),
             fn_oid: less.function,
             fn_extra: (&raw mut search).cast(),
             ..Default::default()
@@ -150,11 +150,11 @@ struct Search {
     last_seen: Option<ObjectId>,
 }
 
-unsafe extern "C-unwind" fn steer(fcinfo: FunctionCallInfo) -> Datum {
+unsafe extern "C-unwind" fn compare_towards_end(fcinfo: FunctionCallInfo) -> Datum {
     // SAFETY: `current_end` has set up the call, and the first argument is the column's value.
     unsafe {
         let search = &mut *(*(*fcinfo).flinfo).fn_extra.cast::<Search>();
-        search.last_seen = Some(<ObjectId as Arg>::read(fcinfo, 0));
+        search.last_seen = Some(ObjectId::read(&fcinfo, 0));
         search.upwards.into()
     }
 }

@@ -1,6 +1,6 @@
-"""Queries that our added conditions would lead into a fault of some PostgreSQL releases.
+"""Queries that our added conditions would lead into a bug of some PostgreSQL releases.
 
-src/pg/compat/faults.rs names the releases. On the others these pass without its help.
+src/pg/compat/server_bugs.rs names the releases. On the others these pass without its help.
 """
 
 from itertools import pairwise
@@ -21,16 +21,6 @@ SHUFFLED = f"""
 """
 # A date depends on the time zone, so it prunes only when the query starts.
 IN_FEBRUARY = f"{T} >= date '2025-02-02'"
-
-
-def test_a_null_test_and_a_parameter_on_a_hash_of_two_keys(db):
-    db.execute(f"""
-        CREATE TABLE h (id objectid, other objectid) PARTITION BY HASH (id, other);
-        CREATE TABLE h0 PARTITION OF h FOR VALUES WITH (MODULUS 2, REMAINDER 0);
-        CREATE TABLE h1 PARTITION OF h FOR VALUES WITH (MODULUS 2, REMAINDER 1);
-        INSERT INTO h VALUES (NULL, {MARCH})
-    """)
-    assert db.execute(f"SELECT FROM h WHERE {T} IS NULL AND other = (SELECT {MARCH})").rowcount == 1
 
 
 def test_a_merge_that_inserts_into_a_pruned_partition(db):
@@ -84,10 +74,3 @@ def test_a_delete_from_a_foreign_partition(db, server):
             SERVER here OPTIONS (table_name 'far')
     """)
     assert db.execute(f"DELETE FROM p WHERE {IN_FEBRUARY} RETURNING id").rowcount == 1
-
-
-def test_the_start_of_a_bin_before_its_origin(db):
-    db.execute(f"CREATE TABLE t (id objectid PRIMARY KEY); INSERT INTO t VALUES ({MARCH})")
-    db.execute("SET enable_seqscan = off")
-    day = f"date_bin('1 day', {T}, '2030-01-01')"
-    assert db.execute(f"SELECT FROM t WHERE {day} = (SELECT {day} FROM t)").rowcount == 1

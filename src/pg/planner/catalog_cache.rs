@@ -11,20 +11,20 @@ const CAPACITY: usize = 32;
 
 static CHANGES: PerBackend<Cell<u64>> = PerBackend::new(Cell::new(0));
 
-pub struct Memo<K, V> {
+pub struct CatalogCache<K, V> {
     answers: [Cell<Option<(K, V)>>; CAPACITY],
     len: Cell<usize>,
     /// How many changes there had been when the answers were found.
     changes: Cell<u64>,
 }
 
-impl<K: Copy + PartialEq, V: Copy> Memo<K, V> {
+impl<K: Copy + PartialEq, V: Copy> CatalogCache<K, V> {
     pub const fn new() -> PerBackend<Self> {
         let answers = [const { Cell::new(None) }; CAPACITY];
         PerBackend::new(Self { answers, len: Cell::new(0), changes: Cell::new(0) })
     }
 
-    pub fn recall(&self, key: K, find: impl FnOnce() -> V) -> V {
+    pub fn get_or_find(&self, key: K, find: impl FnOnce() -> V) -> V {
         let changes = CHANGES.get();
         if self.changes.replace(changes) != changes {
             self.len.set(0);

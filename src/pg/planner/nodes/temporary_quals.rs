@@ -14,7 +14,7 @@ use pgrx::pg_sys::{self, JoinType};
 impl<'p> OpenedRel<'p> {
     /// The conditions that it is going to get, which no row of it can do without. Some may read other
     /// tables too.
-    pub fn coming_quals(self) -> PgVec<Expr<'p>> {
+    pub fn pending_quals(self) -> PgVec<Expr<'p>> {
         let rel = self.0;
         // SAFETY: the planner has made a list of each policy, and of each condition in the join tree.
         unsafe {
@@ -64,13 +64,13 @@ impl<'p> OpenedRel<'p> {
         }
     }
 
-    /// Gives the table more conditions until `take_back`, if it has the hypothetical index.
+    /// Gives the table more conditions until `remove_temporary_quals`, if it has the hypothetical index.
     ///
     /// A top table gets them in `baserestrictinfo`. That of a member of an appendrel is about to be
     /// replaced, by `apply_child_basequals`. So the conditions are appended to its `securityQuals`, as
     /// if they were a row policy, which that function adds. It asserts that `qual_security_level` counts
     /// every policy, so that is raised too.
-    pub fn lend(self, conditions: List<Expr<'p>>) {
+    pub fn add_temporary_quals(self, conditions: List<Expr<'p>>) {
         let rel = self.0;
         let Some(entry) = rel.hypothetical_entry().filter(|_| !conditions.is_empty()) else {
             return;
@@ -84,29 +84,32 @@ impl<'p> OpenedRel<'p> {
                 let own = rel.baserestrictinfo().len();
                 rel.add_restrictions_for_pruning(conditions);
                 // Known by their `RestrictInfo`s, because removing a join can replace the clause in one.
-                (*entry).lent = rel.baserestrictinfo().iter().skip(own).collect::<List<_>>().0;
+                (*entry).temporary_quals =
+                    rel.baserestrictinfo().iter().skip(own).collect::<List<_>>().0;
             } else {
                 *policies = pg!(lappend(pg!(list_copy(*policies)), conditions.0.cast()));
                 *level = (*level).max((**policies).length as u32);
-                (*entry).lent = conditions.0;
+                (*entry).temporary_quals = conditions.0;
             }
         }
     }
 }
 
 impl Rel<'_> {
-    /// Undoes `OpenedRel::lend`, if that is still to be done.
-    pub fn take_back(self) {
+    /// Undoes `OpenedRel::add_temporary_quals`, if that is still to be done.
+    pub fn remove_temporary_quals(self) {
         let Some(entry) = self.hypothetical_entry() else { return };
-        // SAFETY: `lend` has filled in the entry, or else `lent` is null.
+        // SAFETY: `add_temporary_quals` has filled in the entry, or else `temporary_quals` is null.
         unsafe {
-            let lent = take(&mut (*entry).lent);
-            if !lent.is_null() {
-                let is_lent = |clause: Clause| pg!(list_member_ptr(lent, clause.as_ptr()));
+            let added = take(&mut (*entry).temporary_quals);
+            if !added.is_null() {
+                let is_temporary = |clause: Clause| pg!(list_member_ptr(added, clause.as_ptr()));
                 let all = self.baserestrictinfo().iter();
                 self.set_baserestrictinfo(
-                    all.filter(|&info| !is_lent(info.into()) && !is_lent(info.clause().into()))
-                        .collect(),
+                    all.filter(|&info| {
+                        !is_temporary(info.into()) && !is_temporary(info.clause().into())
+                    })
+                    .collect(),
                 );
                 (*self.rte()).securityQuals = (*entry).security_quals;
                 let level = &raw mut (*self.root().0).qual_security_level;

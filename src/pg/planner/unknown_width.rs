@@ -11,7 +11,7 @@ const NARROW_SELECTIVITY: f64 = 0.5;
 
 /// Where such bounds may be costed as narrow.
 #[derive(Clone, Copy)]
-pub enum Allowed<'p> {
+pub enum AllowedIndexes<'p> {
     Anywhere,
     OnlyIn(Index<'p>),
     /// Not in a bitmap, which would lose the order that lets the query stop early.
@@ -19,7 +19,7 @@ pub enum Allowed<'p> {
     Nowhere,
 }
 
-impl<'p> Allowed<'p> {
+impl<'p> AllowedIndexes<'p> {
     /// To be asked before any path is added.
     pub fn on(scan: ScanRel<'p>) -> Self {
         let root = scan.rel().root();
@@ -30,13 +30,13 @@ impl<'p> Allowed<'p> {
         let stops_early = |own: &IndexScan<'p>| {
             limited.is_some() && (own.is_parameterized || own.first_pathkey == limited)
         };
-        let rivals =
+        let competitors =
             || own.iter().filter(|own| own.selectivity < NARROW_SELECTIVITY || stops_early(own));
-        let Some(&IndexScan { index, .. }) = rivals().next() else { return Self::Anywhere };
+        let Some(&IndexScan { index, .. }) = competitors().next() else { return Self::Anywhere };
         // A parameterized scan would be displaced by one of the same index that is not.
-        if rivals().any(|own| own.is_parameterized || !own.index.is_same(index)) {
+        if competitors().any(|own| own.is_parameterized || !own.index.is_same(index)) {
             Self::Nowhere
-        } else if rivals().any(stops_early) {
+        } else if competitors().any(stops_early) {
             Self::OnlyInOrderOf(index)
         } else {
             Self::OnlyIn(index)

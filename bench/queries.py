@@ -31,6 +31,10 @@ INDEXED = {
     "Rails: keyset page": (
         f"{PAGE} WHERE ({{T}}, o.id) < ('{{at}}', '{{id}}') ORDER BY {{T}} DESC, o.id DESC LIMIT 20"
     ),
+    "Rails: the same through a view": (
+        "SELECT id, total FROM {view} WHERE (created_at, id) < ('{at}', '{id}')"
+        " ORDER BY created_at DESC, id DESC LIMIT 20"
+    ),
     "Rails: `joins`, newest first": (
         f"SELECT o.id, name {FROM} JOIN customers c ON c.id = o.customer"
         " ORDER BY {T} DESC, o.id DESC LIMIT 20"

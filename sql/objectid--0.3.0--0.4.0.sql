@@ -10,6 +10,24 @@ FROM pg_catalog.pg_settings
 WHERE name = 'search_path' AND pg_catalog.current_schema() = 'pg_catalog';
 
 
+-- Time bounds
+-- -----------
+
+DROP FUNCTION
+    objectid_step_lower_bound(text, boolean, "any"),
+    objectid_step_upper_bound(text, boolean, "any");
+
+CREATE FUNCTION objectid_step_lower_bound(operator text, VARIADIC "any") RETURNS objectid
+    AS 'MODULE_PATHNAME', 'objectid_step_lower_bound_0_4' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_step_lower_bound(text, "any")
+    IS 'the lowest id whose time, taken through the calls, may compare so with the operand';
+
+CREATE FUNCTION objectid_step_upper_bound(operator text, VARIADIC "any") RETURNS objectid
+    AS 'MODULE_PATHNAME', 'objectid_step_upper_bound_0_4' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_step_upper_bound(text, "any")
+    IS 'the highest id whose time, taken through the calls, may compare so with the operand';
+
+
 -- Names that other extensions have stored
 -- ---------------------------------------
 -- TimescaleDB and pg_partman store a function's schema by name, so moving the extension, as the

@@ -575,16 +575,14 @@ CREATE FUNCTION objectid_day_upper_bound(date, inclusive boolean) RETURNS object
 COMMENT ON FUNCTION objectid_day_upper_bound(date, boolean)
     IS 'the highest id before that local day, or on it if inclusive';
 
-CREATE FUNCTION objectid_step_lower_bound(operator text, skips_overflow boolean, VARIADIC "any")
-    RETURNS objectid
-    AS 'MODULE_PATHNAME', 'objectid_lower_bound_steps' LANGUAGE c STABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION objectid_step_lower_bound(text, boolean, "any")
+CREATE FUNCTION objectid_step_lower_bound(operator text, VARIADIC "any") RETURNS objectid
+    AS 'MODULE_PATHNAME', 'objectid_step_lower_bound_0_4' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_step_lower_bound(text, "any")
     IS 'the lowest id whose time, taken through the calls, may compare so with the operand';
 
-CREATE FUNCTION objectid_step_upper_bound(operator text, skips_overflow boolean, VARIADIC "any")
-    RETURNS objectid
-    AS 'MODULE_PATHNAME', 'objectid_upper_bound_steps' LANGUAGE c STABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION objectid_step_upper_bound(text, boolean, "any")
+CREATE FUNCTION objectid_step_upper_bound(operator text, VARIADIC "any") RETURNS objectid
+    AS 'MODULE_PATHNAME', 'objectid_step_upper_bound_0_4' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_step_upper_bound(text, "any")
     IS 'the highest id whose time, taken through the calls, may compare so with the operand';
 
 

@@ -9,15 +9,8 @@ use crate::id::time::Instant;
 pub enum Subject {
     /// `objectid_timestamp(id)`
     Time,
-    /// That time, taken through steps.
-    Stepped {
-        /// Whether a later time gives a lower result, as in `now() - T`.
-        is_decreasing: bool,
-        /// The steps may raise an error for this id and all before it.
-        raises_until: Option<ObjectId>,
-        /// And for this id and all after it.
-        raises_from: Option<ObjectId>,
-    },
+    /// That time, taken through steps. It decreases if a later time gives less, as in `now() - T`.
+    Stepped { is_decreasing: bool },
     /// `id::text`
     Text,
 }
@@ -32,6 +25,8 @@ pub enum Test<'a, E> {
         operand: E,
         id: Option<E>,
     },
+    /// `(subject, id) < (time, id)` with two constants, as a page of a keyset has.
+    ConstantRow(Comparison, Instant, ObjectId),
     /// `<@` a `tstzrange`
     Within(E),
     /// `= ANY` of an array.

@@ -35,11 +35,13 @@ pub fn parts(times: &[Instant], count: usize) -> impl Iterator<Item = (Instant, 
         let middle = narrowest.midpoint(at_most);
         if wider_than(middle) < count { at_most = middle } else { narrowest = middle + 1 }
     }
-    let mut spare_cuts = count.saturating_sub(1 + wider_than(narrowest));
+    // Of the gaps that are just that wide, the last ones are cut.
+    let mut joined_ties =
+        gaps().filter(|&gap| gap >= narrowest).count().saturating_sub(count.saturating_sub(1));
     let is_joined = move |earlier: &Instant, later: &Instant| {
-        let is_tie_cut = gap(earlier, later) == narrowest && spare_cuts > 0;
-        spare_cuts -= usize::from(is_tie_cut);
-        gap(earlier, later) <= narrowest && !is_tie_cut
+        let is_joined_tie = gap(earlier, later) == narrowest && joined_ties > 0;
+        joined_ties -= usize::from(is_joined_tie);
+        gap(earlier, later) < narrowest || is_joined_tie
     };
     times.chunk_by(is_joined).map(|part| (part[0], part[part.len() - 1]))
 }
@@ -62,7 +64,7 @@ mod tests {
     #[test]
     fn many_times_are_cut_at_the_widest_gaps() {
         assert_eq!(cut(&[-900, 1, 2, 3, 100, 101], 3), [(-900, -900), (1, 3), (100, 101)]);
-        assert_eq!(cut(&[0, 2, 4, 6, 50], 3), [(0, 0), (2, 6), (50, 50)]);
+        assert_eq!(cut(&[0, 2, 4, 6, 50], 3), [(0, 4), (6, 6), (50, 50)]);
     }
 
     #[test]

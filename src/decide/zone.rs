@@ -6,11 +6,9 @@
 use super::calendar::{DAY, Micros};
 
 pub trait Zone {
-    /// How far the clock is ahead of UTC at that instant; `None` if that is not known. It is
-    /// known at every instant between two at which it is.
-    fn offset(&self, instant: Micros) -> Option<Micros>;
-    /// The first later instant at which the offset may change.
-    fn next_change(&self, instant: Micros) -> Option<Micros>;
+    /// How far the clock is ahead of UTC at that instant, and the first later instant at which that
+    /// may change. `None` if that is not known.
+    fn offset(&self, instant: Micros) -> Option<(Micros, Micros)>;
 }
 
 /// The instants `start..end`, all at one offset.
@@ -25,7 +23,7 @@ pub const MAX_OFFSET: Micros = 8 * DAY;
 
 /// No earlier instant has this local time or a later one.
 pub fn first_instant_from(local: Micros, zone: &impl Zone) -> Micros {
-    let first = periods_around(local, MAX_OFFSET, zone).find_map(|period| {
+    let first = periods_around(local, MAX_OFFSET, zone).flatten().find_map(|period| {
         Some(period.start.max(local - period.offset)).filter(|&instant| instant < period.end)
     });
     first.unwrap_or(local - MAX_OFFSET)
@@ -33,10 +31,11 @@ pub fn first_instant_from(local: Micros, zone: &impl Zone) -> Micros {
 
 /// No later instant has this local time or an earlier one.
 pub fn last_instant_until(local: Micros, zone: &impl Zone) -> Micros {
-    let last = periods_around(local, MAX_OFFSET, zone).filter_map(|period| {
-        Some((period.end - 1).min(local - period.offset)).filter(|&instant| instant >= period.start)
+    let last = periods_around(local, MAX_OFFSET, zone).fold(None, |last, period| {
+        let Period { start, end, offset } = period?;
+        Some((end - 1).min(local - offset)).filter(|&instant| instant >= start).or(last)
     });
-    last.last().unwrap_or(local + MAX_OFFSET)
+    last.unwrap_or(local + MAX_OFFSET)
 }
 
 /// The least and the greatest offset with which a local time can be read as an instant near this.
@@ -46,22 +45,29 @@ pub fn last_instant_until(local: Micros, zone: &impl Zone) -> Micros {
 pub fn offsets_near(instant: Micros, zone: &impl Zone) -> (Micros, Micros) {
     let reach = |offset: Micros| DAY + 4 * offset.abs();
     let periods = || periods_around(instant, reach(MAX_OFFSET), zone);
-    let reach = periods().map(|period| reach(period.offset)).max().unwrap_or(0);
-    let near = periods().filter(|p| p.start <= instant + reach && instant - reach < p.end);
-    let extremes = near.map(|period| (period.offset, period.offset));
-    extremes.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((-MAX_OFFSET, MAX_OFFSET))
+    let extremes = || {
+        let reach = periods().try_fold(0, |most, period| Some(reach(period?.offset).max(most)))?;
+        let is_near = |p: &Period| p.start <= instant + reach && instant - reach < p.end;
+        let near = periods().flatten().filter(is_near).map(|p| (p.offset, p.offset));
+        near.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    };
+    extremes().unwrap_or((-MAX_OFFSET, MAX_OFFSET))
 }
 
-/// In order; none if the offsets are unknown.
-fn periods_around(time: Micros, reach: Micros, zone: &impl Zone) -> impl Iterator<Item = Period> {
+/// In order. They end with `None` where the offset is not known.
+fn periods_around(
+    time: Micros,
+    reach: Micros,
+    zone: &impl Zone,
+) -> impl Iterator<Item = Option<Period>> {
     let limit = time + reach;
     let from = move |start| {
-        let offset = (start < limit).then(|| zone.offset(start))??;
-        let end = zone.next_change(start).map_or(limit, |change| change.clamp(start + 1, limit));
-        Some(Period { start, end, offset })
+        let (offset, change) = zone.offset(start)?;
+        Some(Period { start, end: change.clamp(start + 1, limit), offset })
     };
-    let first = zone.offset(limit).and_then(|_| from(time - reach));
-    core::iter::successors(first, move |period| from(period.end))
+    let next =
+        move |last: &Option<Period>| last.as_ref().filter(|p| p.end < limit).map(|p| from(p.end));
+    core::iter::successors(Some(from(time - reach)), next)
 }
 
 #[cfg(test)]
@@ -87,17 +93,13 @@ pub(super) mod tests {
         }
 
         pub fn local(&self, instant: Micros) -> Micros {
-            instant + self.offset(instant).unwrap()
+            instant + self.offset(instant).unwrap().0
         }
     }
 
     impl Zone for OneChange {
-        fn offset(&self, instant: Micros) -> Option<Micros> {
-            Some(if instant < self.at { self.before } else { self.after })
-        }
-
-        fn next_change(&self, instant: Micros) -> Option<Micros> {
-            (instant < self.at).then_some(self.at)
+        fn offset(&self, instant: Micros) -> Option<(Micros, Micros)> {
+            Some(if instant < self.at { (self.before, self.at) } else { (self.after, Micros::MAX) })
         }
     }
 

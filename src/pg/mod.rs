@@ -10,10 +10,10 @@ mod memory;
 #[macro_use]
 mod fmgr;
 
+mod array;
 mod bounds;
 mod casts;
 mod compat;
-mod dropped;
 mod fields;
 mod generate;
 mod index;

@@ -5,7 +5,7 @@
 
 use crate::pg::compat;
 use core::ffi::{CStr, c_char};
-use core::ptr::null_mut;
+use core::ptr::{null, null_mut};
 use pgrx::pg_sys::{self, CreateExtensionStmt, DefElem, Node, NodeTag, PlannedStmt, RawStmt};
 
 sql_functions! {
@@ -52,7 +52,7 @@ unsafe fn query_text(context: &pg_sys::ErrorContextCallback) -> Option<*const c_
     let callback = context.callback?;
     // SAFETY: a callback may only be called while an error is open, and ours is the only one.
     unsafe {
-        compat::errsave_start(null_mut());
+        compat::errsave_start(null_mut(), null());
         pg!(errposition(1));
         callback(context.arg);
         let text = (*pg!(CopyErrorData())).internalquery;
@@ -69,7 +69,9 @@ unsafe fn query_text(context: &pg_sys::ErrorContextCallback) -> Option<*const c_
 unsafe fn omit_schema(statements: impl Iterator<Item = *mut Node>, schema: &CStr) -> Option<bool> {
     // SAFETY: the tag is checked before the cast, and the options are `DefElem`s.
     let omits = |statement: *mut Node| unsafe {
-        (statement.as_ref()?.type_ == NodeTag::T_CreateExtensionStmt).then_some(())?;
+        if statement.as_ref()?.type_ != NodeTag::T_CreateExtensionStmt {
+            return None;
+        }
         let create = &*statement.cast::<CreateExtensionStmt>();
         let option = |name| {
             items::<DefElem>(create.options).find(|option| CStr::from_ptr(option.defname) == name)
@@ -77,7 +79,9 @@ unsafe fn omit_schema(statements: impl Iterator<Item = *mut Node>, schema: &CStr
         // CASCADE passes its schema on to what an extension requires, and installs that first.
         let may_require_us = option(c"cascade").is_some()
             && pg!(get_extension_oid(create.extname, true)) == pg_sys::InvalidOid;
-        (CStr::from_ptr(create.extname) == c"objectid" || may_require_us).then_some(())?;
+        if CStr::from_ptr(create.extname) != c"objectid" && !may_require_us {
+            return None;
+        }
         let Some(named) = option(c"schema") else { return Some(true) };
         let named = pg!(defGetString(core::ptr::from_ref(named).cast_mut()));
         (CStr::from_ptr(named) == schema).then_some(false)

@@ -34,7 +34,7 @@ EXPRESSIONS = [
             "{}_bound(day, true)",
             "{}_bound(range)",
             "day_{}_bound(day, true)",
-            "step_{}_bound('=', true, day, 'date(timestamptz)'::regprocedure, ''::void)",
+            "step_{}_bound('=', day, 'date(timestamptz)'::regprocedure, ''::void)",
         ]
         for side in ["lower", "upper"]
     ],

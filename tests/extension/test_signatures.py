@@ -51,7 +51,9 @@ def plain(rust_type):
 
 
 def rust_signatures():
-    source = "\n".join(file.read_text() for file in PROJECT.glob("src/pg/**/*.rs"))
+    # Only the scripts of earlier releases declare what is in previous.rs.
+    files = (file for file in PROJECT.glob("src/pg/**/*.rs") if file.name != "previous.rs")
+    source = "\n".join(file.read_text() for file in files)
     return {
         name: (
             [plain(t) for t in re.findall(r"\w+: ([^,]+)", arguments) if t != "Call"],

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.operations import forms, shop
+from tests.operations import forms, open_connection, shop
 from tests.operations.owner import AS_OWNER, create_owner
 from tests.support import listing
 from tests.support.page import examples, move_to
@@ -96,6 +96,7 @@ class Release:
     server: Server
     contents: tuple
     form_results: list
+    across_the_install: tuple
 
     def copy(self, template):
         name = f"copy_{next(database_numbers)}"
@@ -152,11 +153,18 @@ def release(request, tmp_path_factory):
             create_databases(server, version)
             assert version_and_schema(server, "in_public") == [version, "public"]
             found = contents(server, "in_public"), forms.results(server, "forms")
+            across = open_connection.before_and_after(server, installation.install_extension)
             server.stop()
-            installation.install_extension()
             assert library(installation) != released_library
             server.start()
-            yield Release(version, server, *found)
+            yield Release(version, server, *found, across)
+
+
+def test_a_connection_that_is_open_during_the_install_keeps_its_answers(release):
+    (answers, bounds), (later_answers, workers_bounds) = release.across_the_install
+    assert later_answers == answers
+    assert sum(is_parallel and rows[0] > 0 for is_parallel, rows in answers.values()) > 20
+    assert workers_bounds == bounds != {}
 
 
 @pytest.mark.parametrize("template", SHOPS)
@@ -205,8 +213,7 @@ def test_after_the_update_and_a_move_every_form_survives_a_dump(release):
 @pytest.mark.parametrize("release", WITH_RECHECK, indirect=True)
 def test_a_view_on_a_removed_function_stops_the_update_and_is_named(release):
     server, database = release.server, release.copy("rechecked")
-    with pytest.raises(RuntimeError, match=r"function objectid_recheck\w* has been removed"):
-        server.psql("TABLE rechecked", database)
+    assert server.psql("SELECT count(*) FROM rechecked", database) == "1"
     with pytest.raises(RuntimeError, match="view rechecked depends on function objectid_recheck"):
         server.psql(UPDATE, database)
     assert version_and_schema(server, database) == [release.version, "public"]

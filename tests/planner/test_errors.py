@@ -12,7 +12,7 @@ CONDITIONS = [
     "objectid_timestamp(id) > failing()",
     "objectid_timestamp(id)::date = failing()",
     "objectid_timestamp(id) IN (failing(), now()) ORDER BY objectid_timestamp(id)",
-    "date_bin('1 day', objectid_timestamp(id), failing()) > now()",
+    "date_bin('1 day', objectid_timestamp(id), now()) > failing()",
 ]
 
 

@@ -161,6 +161,34 @@ def test_each_result_of_a_chain_of_steps_finds_all_its_rows(ids, zone, seed):
 
 
 @pytest.mark.parametrize(
+    "zone",
+    [
+        "EST5EDT,0/0,J365/25",  # Daylight saving time ends as the next year's starts.
+        "EST5EDT,0/0,J365/25:30",  # It ends after that.
+        "EST5EDT,J365/25,0/0",
+        "EST5EDT,J365/160,J1/-160",
+        "EST5EDT,J1/0,J1/2",  # It lasts an hour.
+    ],
+)
+@pytest.mark.parametrize(
+    "chain",
+    ["date_trunc('month', {})", "date_trunc('day', {})", "{} + interval '1 day'", "{}::timestamp"],
+)
+def test_a_zone_whose_changes_meet_or_cross(db, zone, chain):
+    subject = chain.format("objectid_timestamp(id)")
+    db.execute(f"""
+        CREATE TABLE t AS
+        SELECT objectid_min(generate_series('2024-12-22', '2025-01-10', interval '1 hour')) AS id;
+        CREATE INDEX ON t (id); SET TimeZone = '{zone}'; SET enable_seqscan = off
+    """)
+    query = f"""
+        SELECT FROM (SELECT {subject}, count(*) FROM t GROUP BY 1) AS results (result, rows)
+        WHERE rows <> (SELECT count(*) FROM t WHERE {subject} = result)
+    """
+    assert count(db, query) == 0
+
+
+@pytest.mark.parametrize(
     "call",
     ["date_trunc('us', {}, {})", "timezone({1}, {0})"]
     + ["date_add({}, '0', {})", "date_subtract({}, '1 hour', {})"] * (MAJOR >= 16),

@@ -97,6 +97,9 @@ FORMS = [
         [3],
     ),
     (f"{T}::timestamp(3) >= {{}}", "timestamp", ["2025-12-31"], 48, [12]),
+    (f"{T}::timestamp(6) >= {{}}", "timestamp", ["2025-12-31"], 48, [12]),
+    (f"{T}::timestamptz(6) >= {{}}", "timestamptz", ["2025-12-31"], 48, [12]),
+    (f"{T}::timestamptz(6)::date = {{}}", "date", ["2025-03-31"], 48, [3]),
     (f"{T}::timestamptz(0) < {{}}", "timestamptz", ["2025-01-02"], 48, [1]),
     (
         f"(extract(epoch FROM {T}) * 1000)::bigint BETWEEN {{}} AND {{}}",
@@ -195,6 +198,9 @@ def test_the_last_hour(shop):
         f"{T} >= now() - interval '1 hour'",
         f"now() - {T} < interval '1 hour'",
         f"extract(epoch FROM now() - {T}) < 3600",
+        f"extract(epoch FROM now() - {T})::int / 3600 = 0",
+        f"(now() AT TIME ZONE 'UTC') - ({T} AT TIME ZONE 'UTC') < interval '1 hour'",
+        f"{T} AT TIME ZONE current_setting('TimeZone') > localtimestamp - interval '1 hour'",
     ]:
         assert_reads_only(shop, f"SELECT * FROM orders WHERE {condition}", 3)
 
@@ -348,7 +354,7 @@ def test_a_long_list_reads_its_clusters(shop, length):
     assert_reads_only(shop, f"SELECT * FROM orders WHERE {T} = ANY ('{known}')", length)
 
 
-@pytest.mark.parametrize("arguments", ["'<>', true, now()", "'=', true, point(1, 1)"])
+@pytest.mark.parametrize("arguments", ["'<>', now()", "'=', point(1, 1)"])
 def test_a_bound_called_by_hand_rejects_nonsense(shop, arguments):
     with pytest.raises(psycopg.errors.InvalidParameterValue, match="a bound"):
         shop.execute(f"SELECT objectid_step_lower_bound({arguments})")
@@ -359,7 +365,5 @@ def test_a_bound_called_by_hand_rejects_nonsense(shop, arguments):
     ["1", "0::regprocedure", "'date_bin(interval, timestamp, timestamp)'::regprocedure, ''::void"],
 )
 def test_calls_that_a_bound_cannot_undo_admit_every_id(shop, calls):
-    bounds = [
-        f"objectid_step_{side}_bound('=', true, now(), {calls})" for side in ["lower", "upper"]
-    ]
+    bounds = [f"objectid_step_{side}_bound('=', now(), {calls})" for side in ["lower", "upper"]]
     assert shop.execute(f"SELECT {', '.join(bounds)}").fetchone() == ("0" * 24, "f" * 24)

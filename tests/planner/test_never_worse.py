@@ -52,6 +52,31 @@ SHAPES = [
        WHERE o.customer % 500 = 0""",
     """SELECT count(*) FROM {o} o WHERE o.n = {n} AND EXISTS (SELECT FROM {e} e WHERE {near_e})""",
 ]
+# Steps with `{}` for an argument, with its type and values. Windows are narrow or wide.
+ARGUMENTS = [
+    ("date_bin({}, <t>, '2025-01-01')", "interval", ["1 hour", "1 day", "90 days"]),
+    ("date_bin('30 days', <t>, {})", "timestamptz", ["2025-01-01"]),
+    ("date_trunc({}, <t>)", "text", ["hour", "day", "quarter", "year"]),
+    ("(<t> AT TIME ZONE {})::date", "text", ["Asia/Tokyo", "MSK"]),
+    ("date_trunc('hour', <t>, {})", "text", ["Europe/Paris", "MSK"]),
+    ("extract(epoch FROM date_trunc('hour', <t> AT TIME ZONE {}))::int", "text", ["UTC", "MSK"]),
+    ("round(extract(epoch FROM <t>), {})", "int", ["-3", "-7"]),
+    ("<t> + {}", "interval", ["1 day", "1 month"]),
+    ("extract(epoch FROM {} - <t>)::int / 3600", "timestamptz", ["2026-01-01"]),
+]
+# `m` is a few rows with a time, a customer and the argument.
+ARGUMENT_SHAPES = [
+    "SELECT count(*) FROM {o} o WHERE {alone}",
+    "SELECT count(*) FROM {o} o WHERE {alone} AND o.customer = {customer}",
+    "SELECT count(*) FROM by_customer o WHERE {alone} AND o.customer = {customer}",
+    "SELECT o.n FROM {o} o WHERE {alone} ORDER BY o.n DESC LIMIT 10",
+    "SELECT count(*) FROM m JOIN {o} o ON {joined}",
+    "SELECT count(o.n) FROM m LEFT JOIN {o} o ON {joined}",
+    "SELECT count(o.n) FROM m LEFT JOIN {o} o ON {joined} AND o.n % 500 = 0",
+    "SELECT count(*) FROM m JOIN {o} o ON {joined} AND o.customer + 1 = m.customer",
+    "SELECT count(*) FROM m JOIN by_customer o ON {joined} AND o.customer = m.customer",
+    "SELECT count(*) FROM m WHERE EXISTS (SELECT FROM {o} o WHERE {joined})",
+]
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +93,7 @@ def year(connect, new_database):
             CREATE TABLE keyed AS TABLE bare;
             CREATE TABLE own_index AS TABLE bare;
             CREATE TABLE own_partial AS TABLE bare;
+            CREATE TABLE shuffled AS TABLE bare ORDER BY hashint4(n);
             CREATE TABLE inherited (LIKE bare);
             CREATE VIEW united AS TABLE keyed UNION ALL TABLE own_index
         """)
@@ -88,6 +114,7 @@ def year(connect, new_database):
             "events": ["(at)", "(n)"],
             "monthly_events": ["(at)", "(n)"],
             "bare": ["(n)"],
+            "shuffled": ["(id)", "(customer)"],
             "keyed": ["(id)", "(n)", "(customer, id)"],
             "own_index": ["(id)", "(n)", f"({T}, customer)", f"(customer, {T})"],
             "own_partial": [
@@ -171,7 +198,10 @@ def effort(db, query, setting):
     in_vain = (step.get("Rows Removed by Join Filter", 0) * step["Actual Loops"] for step in steps)
     starts = sum(scan["Actual Loops"] for scan in table_scans(steps))
     cached = (step.get("Cache Hits", 0) * step["Actual Rows"] for step in steps)
-    rows = rows_read(steps) + sum(in_vain) + sum(cached)
+    bitmaps = (step for step in steps if step["Node Type"] == "Bitmap Index Scan")
+    # An entry of an index takes about a tenth of a row's time.
+    entries = sum(step["Actual Rows"] * step["Actual Loops"] for step in bitmaps) / 10
+    rows = rows_read(steps) + sum(in_vain) + sum(cached) + entries
     return rows, rows + starts * ROWS_PER_START
 
 
@@ -189,3 +219,54 @@ def test_no_plan_reads_materially_more(year, seed):
     assert not worse, "\n".join(worse)
     # Support that did nothing would pass too. Over a quarter gain this much, give or take chance.
     assert sum(on[1] < off[1] / 10 for _, off, on in found) > QUERIES_PER_SEED / 8
+
+
+def query_with_argument(db, rng, shape):
+    """Sets up `m` and the setting `app.argument`. `$1` is the argument too, and `$2` a time."""
+    step, sql_type, values = rng.choice(ARGUMENTS)
+    # A scan for MSK starts eight days early, and `EXISTS` can have its row sooner by luck.
+    value = rng.choice([one for one in values if one != "MSK" or "EXISTS" not in shape])
+    db.execute(f"""
+        DROP TABLE IF EXISTS m; SET app.argument = '{value}';
+        CREATE TABLE m AS SELECT at, n % 1000 AS customer, {sql_type} '{value}' AS argument
+        FROM events WHERE n % {rng.choice([ROWS // 2, ROWS // 6])} = {rng.randrange(ROWS // 6)};
+        ANALYZE m
+    """)
+    setting = "current_setting('app.argument')"
+    given = ["$1", "$1", f"{setting}::{sql_type}", f"(SELECT {setting}::{sql_type})"]
+    argument = rng.choice(given + ["m.argument"] * 2 * ("{joined}" in shape))
+    instant = f"timestamptz '2025-{rng.randint(1, 11)}-{rng.randint(1, 28)} UTC'"
+    time = "m.at" if "{joined}" in shape else rng.choice([instant, "$2"])
+    subject = step.format(argument).replace("<t>", "objectid_timestamp(o.id)")
+    first, second = (
+        step.format(f"{sql_type} '{value}'").replace("<t>", f"({time} + interval '{later}')")
+        for later in ["0", rng.choice(["1 day", "100 days"])]
+    )
+    condition = rng.choice([
+        *[f"{subject} = {first}"] * 3,
+        f"{subject} IN ({first}, {second})",
+        f"{subject} BETWEEN least({first}, {second}) AND greatest({first}, {second})",
+        f"{subject} >= {first}",
+    ])  # fmt: skip
+    table = rng.choice(["keyed", "shuffled", "by_id"])
+    query = shape.format(o=table, alone=condition, joined=condition, customer=rng.randrange(1000))
+    return f"PREPARE q ({sql_type}, timestamptz) AS {query}", f"EXECUTE q ('{value}', {instant})"
+
+
+@pytest.mark.parametrize("seed", seeds(1))
+def test_nor_does_a_step_whose_argument_the_plan_cannot_know(year, seed):
+    rng, worse, better = random.Random(seed), [], 0
+    year.execute("SET plan_cache_mode = force_generic_plan")
+    for shape in ARGUMENT_SHAPES * 5:
+        prepare, execute = query_with_argument(year, rng, shape)
+        efforts, results = [], []
+        for setting in ["off", "on"]:
+            year.execute(f"DEALLOCATE ALL; {prepare}")
+            efforts.append(effort(year, execute, setting))
+            results.append(year.execute(execute).fetchall())
+        off, on = efforts
+        assert results[0] == results[1], (prepare, execute)
+        worse += [f"{on} for {off}: {prepare}; {execute}"] * is_worse(on, off)
+        better += on[1] < off[1] / 10
+    assert not worse, "\n".join(worse)
+    assert better > 3

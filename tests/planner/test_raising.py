@@ -1,4 +1,4 @@
-"""A step that raises an error as written still raises it, whichever rows the comparison wants."""
+"""A step raises no error that the written query would not, and still reports a wrong argument."""
 
 import random
 
@@ -21,15 +21,7 @@ MISTAKES = [
     (f"date_bin({{}}, {T}, '2000-01-01')", "interval '0'", "'2030-01-01'"),
     (f"date_bin({{}}, {T}, '2000-01-01')", "interval '2000000000 days'", "'2030-01-01'"),
     (f"date_bin('1 day', {T}, {{}})", "timestamptz 'infinity'", "'2030-01-01'"),
-    (f"{T} + {{}}", "interval '300000 years'", "'2030-01-01'"),
-    (f"{T} + {{}}", "interval '300000 years -109000000 days'", "'2030-01-01'"),
-    (f"{T} - {{}}", "interval '7000 years'", "'2030-01-01'"),
-    (f"{T}::date + {{}}", "2147483647", "'2030-01-01'"),
     (f"{T}::date - {{}}", "date 'infinity'", "5"),
-    (f"({{}} - {T}::date) * 86400", "date '2200-01-01'", "5"),
-    (f"({EPOCH} * {{}})::int", "1000", "5"),
-    (f"{EPOCH}::bigint * {{}}", "9000000000", "5"),
-    (f"({EPOCH} * {{}})::numeric(12, 2)", "100", "5"),
     (f"{EPOCH}::float8 * {{}}", "float8 '1e300'", "5"),
     (f"{EPOCH} / {{}}", "0", "5"),
 ]
@@ -43,8 +35,27 @@ RISKS = {
         "({})::smallint",
         "({})::numeric(9)",
         "({} * 4e9)::bigint",
+        # These do not, but outgrow what a bound computes with.
+        "({} * 1e40)",
+        "({} * -1e40 / 1e40)",
     ],
 }
+# Each raises an error for the empty setting `app.value`.
+BAD_ARGUMENTS = [
+    f"{T} + current_setting('app.value')::interval > now()",
+    f"date_bin(current_setting('app.value')::interval, {T}, '2025-01-01') = '2025-03-10'",
+    f"current_setting('app.value')::timestamptz - {T} < interval '1 day'",
+    f"({T} AT TIME ZONE current_setting('app.value'))::date = '2025-03-10'",
+    f"({T} AT TIME ZONE current_setting('app.missing'))::date = '2025-03-10'",
+    f"date_trunc(current_setting('app.value'), {T}) = '2025-03-10'",
+    f"(now() AT TIME ZONE current_setting('app.value')) - {T}::timestamp < interval '1 day'",
+    f"({T}, id) < ('2025-03-10', current_setting('app.value')::objectid)",
+]
+GUARDS = [
+    "current_setting('app.value') = '' OR {}",
+    "current_setting('app.value') <> '' AND {}",
+    "(current_setting('app.value') <> '' AND {}) OR id = objectid_min('2025-01-01')",
+]
 
 
 def outcome(db, query):
@@ -77,16 +88,41 @@ def test_an_offset_that_the_server_wraps(shop):
     assert outcomes(shop, query) == (48, 48)
 
 
-def test_an_epoch_that_is_cast_to_integer_keeps_the_key_until_a_row_overflows(shop):
+@pytest.mark.parametrize("table", ["orders", "monthly"])
+@pytest.mark.parametrize("condition", BAD_ARGUMENTS)
+def test_a_guarded_argument_raises_nothing(shop, table, condition):
+    shop.execute("SET app.value = ''")
+    for guard in GUARDS:
+        ours, written = outcomes(shop, f"SELECT FROM {table} WHERE {guard.format(condition)}")
+        assert ours == written and isinstance(written, int), guard
+
+
+def test_a_guard_in_a_join(shop):
+    query = f"""
+        SELECT FROM (VALUES (''), ('1 day')) v (lifetime) LEFT JOIN orders
+        ON lifetime <> '' AND {T} + lifetime::interval < '2025-01-03'
+    """
+    assert outcomes(shop, query) == (49, 49)
+
+
+def test_planning_runs_no_function_of_a_steps_argument(shop):
+    shop.execute("""
+        CREATE FUNCTION zone() RETURNS text STABLE LANGUAGE plpgsql AS 'BEGIN RAISE ''ran''; END'
+    """)
+    query = f"EXPLAIN SELECT FROM monthly WHERE ({T} AT TIME ZONE zone())::date = '2025-03-10'"
+    assert count(shop, query) > 0
+
+
+def test_a_row_that_would_overflow_is_not_read(shop):
     query = f"SELECT * FROM orders WHERE {EPOCH}::int BETWEEN 1741564800 AND 1741568400"
-    assert_reads_only(shop, query, 3)
     shop.execute("INSERT INTO orders VALUES (objectid_min('2038-01-19 03:14:08 UTC'))")
-    assert outcomes(shop, query) == ("22003", "22003")
+    assert_reads_only(shop, query, 3)
+    assert outcomes(shop, query) == (3, "22003")
 
 
 @pytest.mark.parametrize("seed", seeds(1))
-def test_generated_overflows(shop, seed):
-    rng, raised = random.Random(seed), 0
+def test_an_overflow_loses_no_other_row(shop, seed):
+    rng, skipped = random.Random(seed), 0
     shop.execute("CREATE TABLE few (id objectid PRIMARY KEY)")
     for _ in range(400):
         chain, sql_type = rng.choice([("extract(epoch FROM {})", "number"), random_steps(rng)])
@@ -96,13 +132,20 @@ def test_generated_overflows(shop, seed):
         seconds = rng.sample(
             [0, 9, 30_000, 10**9 - 1, 10**9, 2**30, 2**31 - 1, 2**31, 2**32 - 1], 2
         )
-        shop.execute("DELETE FROM few")
+        shop.execute("DELETE FROM few; SET objectid.enable_time_bounds = on")
+        shop.execute("SET enable_seqscan = off")
         shop.execute(
             "INSERT INTO few SELECT objectid_min(to_timestamp(unnest(%s::int8[])))", [seconds]
         )
-        value = rng.choice(["0", "20", "999999999"]) if sql_type == "number" else "'2000-01-01'"
-        query = f"SELECT FROM few WHERE {chain.format(T)} {rng.choice('<=>')} {value}"
-        ours, written = outcomes(shop, query)
-        assert ours == written, (query, seconds)
-        raised += isinstance(written, str)
-    assert 50 < raised < 300
+        numbers = ["0", "20", "999999999", "1e60"]
+        value = rng.choice(numbers) if sql_type == "number" else "'2000-01-01'"
+        condition = f"{chain} {rng.choice('<=>')} {value}"
+        each = [
+            outcome(shop, f"SELECT WHERE {condition.format(f'to_timestamp({second})')}")
+            for second in seconds
+        ]
+        errors = [one for one in each if isinstance(one, str)]
+        ours = outcome(shop, f"SELECT FROM few WHERE {condition.format(T)}")
+        assert ours in [each.count(1), *errors], (condition, seconds)
+        skipped += bool(errors) and ours not in errors
+    assert skipped > 30

@@ -6,6 +6,8 @@ use super::condition::{Subject, Test};
 use super::list;
 use crate::id::ObjectId;
 use crate::id::range::Comparison::{self, *};
+use crate::id::range::IdRange;
+use crate::id::time::Instant;
 
 /// A condition on the id. Every row that meets the written condition meets at least one arm.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,6 +48,15 @@ impl Side {
         if self == Self::Lower { GreaterOrEqual } else { LessOrEqual }
     }
 
+    pub fn of_time(self, time: Instant, inclusive: bool) -> Option<ObjectId> {
+        if self == Self::Lower { time.lower_bound(inclusive) } else { time.upper_bound(inclusive) }
+    }
+
+    /// The outermost id on this side of the times from the first to the last.
+    pub fn limit(self, (first, last): (Instant, Instant)) -> Option<ObjectId> {
+        self.of_time(if self == Self::Lower { first } else { last }, true)
+    }
+
     /// The limit that every id meets.
     pub fn widest(self) -> Option<ObjectId> {
         Some(if self == Self::Lower { ObjectId::MIN } else { ObjectId::MAX })
@@ -76,19 +87,20 @@ pub fn decide<E: Copy>(
     };
     match (subject, test) {
         (Time | Stepped { .. }, Test::Compare(comparison, operand)) => {
-            compare(subject, comparison, &[operand], add);
-            Some(if subject == Time { Exact } else { Lossy })
+            one(compare(subject, comparison, operand), if subject == Time { Exact } else { Lossy })
+        }
+        (Time, Test::ConstantRow(comparison, time, id)) => {
+            one(range(comparison, Limit::Id(row_limit(comparison, time, id))), Exact)
         }
         (Time, Test::Row { comparison, operand, id: Some(id) }) => {
             one(range(comparison, Limit::Row { operand, id }), Lossy)
         }
         (Time | Stepped { .. }, Test::Row { comparison, operand, .. }) => {
             let or_equal = if comparison.has_lower_limit() { GreaterOrEqual } else { LessOrEqual };
-            compare(subject, or_equal, &[operand], add);
-            Some(Lossy)
+            one(compare(subject, or_equal, operand), Lossy)
         }
         (Time | Stepped { .. }, Test::In(elements @ [_, ..])) => {
-            compare(subject, Equal, elements, add);
+            elements.iter().for_each(|&element| add(compare(subject, Equal, element)));
             Some(Lossy)
         }
         (Time, Test::InConstants { times: [], .. }) => one(ids(None, None), Lossy),
@@ -111,28 +123,21 @@ pub fn decide<E: Copy>(
     }
 }
 
-/// The arms for a comparison with any of the operands.
-fn compare<E: Copy>(
-    subject: Subject,
-    comparison: Comparison,
-    operands: &[E],
-    mut add: impl FnMut(Arm<E>),
-) {
-    let (of_ids, raises_until, raises_from) = match subject {
-        Subject::Stepped { is_decreasing, raises_until, raises_from } => (
-            if is_decreasing { comparison.commuted() } else { comparison },
-            raises_until,
-            raises_from,
-        ),
-        _ => (comparison, None, None),
-    };
-    operands.iter().for_each(|&operand| add(range(of_ids, Limit::Compared(comparison, operand))));
-    // The query as written would raise an error for these ids, so they must be read too.
-    if of_ids.has_lower_limit() && raises_until.is_some() {
-        add(range(LessOrEqual, Limit::Id(raises_until)));
-    }
-    if of_ids.has_upper_limit() && raises_from.is_some() {
-        add(range(GreaterOrEqual, Limit::Id(raises_from)));
+fn compare<E: Copy>(subject: Subject, comparison: Comparison, operand: E) -> Arm<E> {
+    let is_decreasing = subject == Subject::Stepped { is_decreasing: true };
+    let of_ids = if is_decreasing { comparison.commuted() } else { comparison };
+    range(of_ids, Limit::Compared(comparison, operand))
+}
+
+/// The id decides within the time's own second, and the time beyond it.
+fn row_limit(comparison: Comparison, time: Instant, id: ObjectId) -> Option<ObjectId> {
+    let ids = IdRange::matching(comparison, id);
+    if comparison.has_lower_limit() {
+        let within = ids.zip(time.lower_bound(true)).map(|(ids, first)| ids.lower.max(first));
+        within.into_iter().chain(time.lower_bound(false)).min()
+    } else {
+        let within = ids.zip(time.upper_bound(true)).map(|(ids, last)| ids.upper.min(last));
+        within.max(time.upper_bound(false))
     }
 }
 

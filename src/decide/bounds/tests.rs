@@ -1,5 +1,5 @@
-use super::*;
-use crate::id::time::{Instant, first_id_of, last_id_of};
+use super::{Lossiness::*, *};
+use crate::id::time::{first_id_of, last_id_of};
 
 fn decided(subject: Subject, test: Test<char>) -> Option<(Vec<Arm<char>>, Lossiness)> {
     let mut arms = Vec::new();
@@ -17,39 +17,38 @@ fn at_most(limit: Limit<char>) -> Arm<char> {
 #[test]
 fn the_bare_time_is_bounded_exactly() {
     let expected = vec![at_most(Limit::Compared(Less, 'x'))];
-    assert_eq!(
-        decided(Subject::Time, Test::Compare(Less, 'x')),
-        Some((expected, Lossiness::Exact))
-    );
+    assert_eq!(decided(Subject::Time, Test::Compare(Less, 'x')), Some((expected, Exact)));
     let expected = vec![Arm::Range([Some(Limit::Within('r')); 2])];
-    assert_eq!(decided(Subject::Time, Test::Within('r')), Some((expected, Lossiness::Exact)));
+    assert_eq!(decided(Subject::Time, Test::Within('r')), Some((expected, Exact)));
 }
 
 #[test]
 fn a_distance_back_from_a_time_limits_the_other_side() {
-    let age = Subject::Stepped { is_decreasing: true, raises_until: None, raises_from: None };
+    let age = Subject::Stepped { is_decreasing: true };
     let expected = vec![at_least(Limit::Compared(Less, 'x'))];
-    assert_eq!(decided(age, Test::Compare(Less, 'x')), Some((expected, Lossiness::Lossy)));
-}
-
-#[test]
-fn ids_that_would_raise_get_an_arm_unless_the_range_is_open_towards_them() {
-    let late = Some(first_id_of(1 << 31));
-    let cast = Subject::Stepped { is_decreasing: false, raises_until: None, raises_from: late };
-    let arms = |comparison| decided(cast, Test::Compare(comparison, 'x')).unwrap().0;
-    assert_eq!(arms(Less), [at_most(Limit::Compared(Less, 'x')), at_least(Limit::Id(late))]);
-    assert_eq!(arms(Greater), [at_least(Limit::Compared(Greater, 'x'))]);
+    assert_eq!(decided(age, Test::Compare(Less, 'x')), Some((expected, Lossy)));
 }
 
 #[test]
 fn a_row_comparison_admits_the_second_that_it_ends_in() {
     let row =
         |id| decided(Subject::Time, Test::Row { comparison: Less, operand: 'x', id }).unwrap();
-    assert_eq!(row(None), (vec![at_most(Limit::Compared(LessOrEqual, 'x'))], Lossiness::Lossy));
-    assert_eq!(
-        row(Some('y')),
-        (vec![at_most(Limit::Row { operand: 'x', id: 'y' })], Lossiness::Lossy)
-    );
+    assert_eq!(row(None), (vec![at_most(Limit::Compared(LessOrEqual, 'x'))], Lossy));
+    assert_eq!(row(Some('y')), (vec![at_most(Limit::Row { operand: 'x', id: 'y' })], Lossy));
+}
+
+#[test]
+fn a_row_of_constants_selects_exactly_the_ids_that_compare_so() {
+    let ids = || (4..7).flat_map(|second| [0, 1, u64::MAX].map(|rest| ObjectId::new(second, rest)));
+    let times = [-1, 0, 1].map(|micros| Instant(Instant::of(&first_id_of(5)).0 + micros));
+    for (time, other) in ids().flat_map(|other| times.map(|time| (time, other))) {
+        let limits = [Less, LessOrEqual, Greater, GreaterOrEqual];
+        let [lt, le, gt, ge] = limits.map(|comparison| row_limit(comparison, time, other).unwrap());
+        for id in ids() {
+            let (a, b) = ((Instant::of(&id).0, id), (time.0, other));
+            assert_eq!([id <= lt, id <= le, id >= gt, id >= ge], [a < b, a <= b, a > b, a >= b]);
+        }
+    }
 }
 
 #[test]
@@ -68,10 +67,7 @@ fn constant_times_share_the_scans_that_they_may_have() {
     assert_eq!(among(0).0, ids(None, None));
     assert_eq!(among(1).0, ids(Some(first_id_of(0)), Some(last_id_of(0))));
     let counts = [49, 50, 900].map(among).map(|(arms, lossiness)| (arms.len(), lossiness));
-    assert_eq!(
-        counts,
-        [(49, Lossiness::Lossy), (50, Lossiness::Lossy), (50, Lossiness::VeryLossy)]
-    );
+    assert_eq!(counts, [(49, Lossy), (50, Lossy), (50, VeryLossy)]);
 }
 
 #[test]
@@ -101,6 +97,6 @@ fn only_a_plain_prefix_gives_the_row_estimate() {
     };
     assert_eq!(
         ["6%", "6%abc", "6_", "6G%"].map(lossiness),
-        [Lossiness::Lossy, Lossiness::VeryLossy, Lossiness::VeryLossy, Lossiness::VeryLossy]
+        [Lossy, VeryLossy, VeryLossy, VeryLossy]
     );
 }

@@ -38,8 +38,6 @@ pub enum Step<Z> {
     Approximate(f64),
     /// From a local time to the number of its year.
     Year,
-    /// Changes nothing, but may raise an error for a value outside the span.
-    Check(Span),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,20 +53,12 @@ pub enum Rounding {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span(pub Micros, pub Micros);
 
-impl<Z> Step<Z> {
-    /// Whether the steps turn an instant into a local time.
-    pub fn end_on_a_clock(steps: &[Self]) -> bool {
-        let last = steps.iter().rfind(|step| matches!(step, Self::ToLocal(_) | Self::FromLocal(_)));
-        matches!(last, Some(Self::ToLocal(_)))
-    }
-
+impl<Z: Zone> Step<Z> {
     /// Whether a later time gives a lower result.
     pub fn are_decreasing(steps: &[Self]) -> bool {
         steps.iter().filter(|step| matches!(step, Self::Negate)).count() % 2 == 1
     }
-}
 
-impl<Z: Zone> Step<Z> {
     /// About how many seconds of ids are read to find those that give one result.
     pub fn window(steps: &[Self]) -> u32 {
         let length = |unit: Unit| (unit.around(0).1 - unit.around(0).0) as f64;
@@ -83,23 +73,6 @@ impl<Z: Zone> Step<Z> {
             _ => width,
         });
         ((width / SECOND as f64) as u32).max(1)
-    }
-
-    /// The last instant before, and the first after, those for which no step can raise an error. This
-    /// holds in any time zone, as a plan must.
-    pub fn raise_beyond(steps: &[Self]) -> (Instant, Instant) {
-        // Back to front, the span's first is a limit on all that is above it, and its last on all
-        // that is below. They are undone as the two ends of any span are.
-        let outside =
-            steps.iter().rfold(Span(INFINITY, -INFINITY), |Span(above, below), step| match step {
-                Self::Check(Span(first, last)) => Span(above.min(last + 1), below.max(first - 1)),
-                Self::ToLocal(_) | Self::FromLocal(_) => {
-                    Span(above - zone::MAX_OFFSET, below + zone::MAX_OFFSET)
-                }
-                _ => step.preimage(Span(above, below)).clamped(),
-            });
-        let (above, below) = outside.instants();
-        (below, above)
     }
 
     /// A span that holds every input whose result lies in the given one.
@@ -142,7 +115,10 @@ impl<Z: Zone> Step<Z> {
             Self::Negate => Span(-last, -first),
             Self::Multiply(factor) => {
                 let divided = |value: Micros| (value as f64 / factor) as Micros;
-                let Span(first, last) = Span(divided(first - 1), divided(last + 1)).clamped();
+                // An end so far out may have been clamped, so it stands for anything beyond it too.
+                let first = if first < -INFINITY / 2 { -INFINITY } else { divided(first - 1) };
+                let last = if last > INFINITY / 2 { INFINITY } else { divided(last + 1) };
+                let Span(first, last) = Span(first, last).clamped();
                 Span(first - 1, last + 1).widened(1e-14)
             }
             Self::Approximate(share) => Span(first, last).widened(share),
@@ -154,7 +130,6 @@ impl<Z: Zone> Step<Z> {
                 let start = |year: i128| start_of_month((year - 2000) * 12);
                 Span(start(first), start(last + 1 + i128::from(last < 0)) - 1)
             }
-            Self::Check(_) => Span(first, last),
         }
     }
 }
@@ -181,7 +156,10 @@ impl Span {
 
     /// The first and the last instant that the steps can take into this span.
     pub fn preimage(self, steps: &[Step<impl Zone>]) -> (Instant, Instant) {
-        steps.iter().rfold(self.clamped(), |span, step| step.preimage(span).clamped()).instants()
+        let Self(first, last) =
+            steps.iter().rfold(self.clamped(), |span, step| step.preimage(span).clamped());
+        let instant = |time: Micros| Instant(time.clamp(i64::MIN.into(), i64::MAX.into()) as i64);
+        (instant(first), instant(last))
     }
 
     fn widened(self, share: f64) -> Self {
@@ -191,11 +169,6 @@ impl Span {
 
     fn clamped(self) -> Self {
         Self(self.0.clamp(-INFINITY, INFINITY), self.1.clamp(-INFINITY, INFINITY))
-    }
-
-    fn instants(self) -> (Instant, Instant) {
-        let instant = |time: Micros| Instant(time.clamp(i64::MIN.into(), i64::MAX.into()) as i64);
-        (instant(self.0), instant(self.1))
     }
 }
 

@@ -32,7 +32,6 @@ fn take(step: &Step<OneChange>, value: Micros, rng: &mut impl Rng) -> Micros {
         Multiply(factor) => (value as f64 * factor).round() as Micros,
         Approximate(_) => value as f32 as Micros,
         Year => (2000 + month_of(value).div_euclid(12)) * ONE,
-        Check(_) => value,
     }
 }
 
@@ -42,7 +41,8 @@ fn random_steps(rng: &mut impl Rng) -> Vec<Step<OneChange>> {
         let (zone, amount) = (OneChange::random(rng), rng.random_range(-2..=2));
         let rounding = *[Down, Up, Nearest, TowardZero].choose(rng).unwrap();
         let choices = [
-            if Step::end_on_a_clock(&steps) { FromLocal(zone) } else { ToLocal(zone) },
+            ToLocal(zone),
+            FromLocal(zone),
             Truncate(*[Unit::Hour, Unit::Day, Unit::Week, Unit::Quarter].choose(rng).unwrap()),
             Round(rounding, *[1, 7, 2 * QUARTER_HOUR, 7 * DAY].choose(rng).unwrap()),
             SubtractUpTo(QUARTER_HOUR),
@@ -60,40 +60,17 @@ fn random_steps(rng: &mut impl Rng) -> Vec<Step<OneChange>> {
     steps
 }
 
-fn random_case(rng: &mut impl Rng) -> (Vec<Step<OneChange>>, i64, Micros) {
-    let (steps, reach) = (random_steps(rng), *[200, 9000].choose(rng).unwrap());
-    let instant = rng.random_range(-reach..reach) * QUARTER_HOUR - rng.random_range(0..2);
-    let result = steps.iter().fold(instant, |value, step| take(step, value, rng));
-    (steps, instant as i64, result)
-}
-
 #[test]
 fn no_chain_of_steps_loses_an_instant() {
     let mut rng = seeded();
     for _ in 0..30_000 {
-        let (steps, instant, result) = random_case(&mut rng);
+        let (steps, reach) = (random_steps(&mut rng), *[200, 9000].choose(&mut rng).unwrap());
+        let instant = rng.random_range(-reach..reach) * QUARTER_HOUR - rng.random_range(0..2);
+        let result = steps.iter().fold(instant, |value, step| take(step, value, &mut rng));
         let mut margin = || *[0, 1, QUARTER_HOUR, DAY / 2, 2 * DAY].choose(&mut rng).unwrap();
         let (first, last) = Span(result - margin(), result + margin()).preimage(&steps);
-        assert!((first.0..=last.0).contains(&instant), "{instant} through {steps:?}");
+        assert!((first.0..=last.0).contains(&(instant as i64)), "{instant} through {steps:?}");
     }
-}
-
-#[test]
-fn an_instant_whose_result_fails_a_check_is_known_to_raise() {
-    let mut rng = seeded();
-    for _ in 0..30_000 {
-        let (mut steps, instant, result) = random_case(&mut rng);
-        let passing = [Span(result + 1, INFINITY / 2), Span(-INFINITY / 2, result - 1)];
-        steps.push(Check(*passing.choose(&mut rng).unwrap()));
-        let (until, from) = Step::raise_beyond(&steps);
-        assert!(instant <= until.0 || from.0 <= instant, "{instant} through {steps:?}");
-    }
-}
-
-#[test]
-fn only_what_fails_a_check_is_taken_to_raise() {
-    let steps: [Step<OneChange>; 3] = [Add(5), Negate, Check(Span(-100, 10))];
-    assert_eq!(Step::raise_beyond(&steps), (Instant(-16), Instant(96)));
 }
 
 #[test]

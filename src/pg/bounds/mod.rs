@@ -1,8 +1,10 @@
 //! The functions that a plan calls for its bounds.
 //!
 //! Each returns the lowest or highest id that can match, or NULL if none can. None raises an error
-//! for any time, because the condition as written would not.
+//! for any time, because the condition as written would not. A released one must keep its symbol and
+//! its answers: `previous.rs` says why.
 
+mod previous;
 pub mod steps;
 mod value;
 mod zone;
@@ -10,12 +12,11 @@ mod zone;
 pub use value::Value;
 
 use crate::decide::bounds::Side;
-use crate::decide::step::Step;
 use crate::id::ObjectId;
 use crate::id::range::Comparison::{self, *};
 use crate::id::time::Instant;
 use crate::pg::compat::{date_as_instant, timestamp_as_instant};
-use crate::pg::fmgr::{Arg, Call, Error, Result};
+use crate::pg::fmgr::{Call, Error, Result};
 use crate::pg::memory::PgVec;
 use core::marker::PhantomData;
 use pgrx::PgSqlErrorCode::ERRCODE_INVALID_PARAMETER_VALUE;
@@ -67,12 +68,12 @@ sql_functions! {
         of_day(Side::Upper, if inclusive { LessOrEqual } else { Less }, day)
     }
 
-    fn objectid_lower_bound_steps(operator: &[u8], skips_overflow: bool, call: Call) -> Result<Option<ObjectId>> {
-        of_variadic(Side::Lower, operator, skips_overflow, call)
+    fn objectid_step_lower_bound_0_4(operator: &[u8], call: Call) -> Result<Option<ObjectId>> {
+        of_variadic(Side::Lower, operator, &arguments_from(1, &call)?)
     }
 
-    fn objectid_upper_bound_steps(operator: &[u8], skips_overflow: bool, call: Call) -> Result<Option<ObjectId>> {
-        of_variadic(Side::Upper, operator, skips_overflow, call)
+    fn objectid_step_upper_bound_0_4(operator: &[u8], call: Call) -> Result<Option<ObjectId>> {
+        of_variadic(Side::Upper, operator, &arguments_from(1, &call)?)
     }
 }
 
@@ -82,55 +83,45 @@ pub const OPERATORS: [(Comparison, &str); 5] =
 
 fn of_day(side: Side, comparison: Comparison, day: Date) -> Option<ObjectId> {
     let cast = [Value::Function(Oid::from_u32(pg_sys::F_DATE_TIMESTAMPTZ)), Value::Input];
-    of_steps(side, comparison, true, Value::Date(day), &cast).unwrap_or(side.widest())
+    of_calls(side, comparison, Value::Date(day), &cast).unwrap_or(side.widest())
 }
 
-/// After the first two arguments come the operand, and then each call from the inside out: its
-/// function, and its arguments with `''::void` for the input.
-fn of_variadic(
-    side: Side,
-    operator: &[u8],
-    skips_overflow: bool,
-    call: Call,
-) -> Result<Option<ObjectId>> {
-    let fcinfo = call.info();
-    // SAFETY: the call has that many arguments, and each has the type that the server reports.
-    let values: Option<PgVec<_>> = unsafe {
-        let sql_type = |position| pg!(get_fn_expr_argtype((*fcinfo).flinfo, position));
-        let value =
-            |position| Value::of(Datum::read(&fcinfo, position as usize), sql_type(position));
-        (2..(*fcinfo).nargs.into()).map(value).collect()
-    };
+fn arguments_from(first: i16, call: &Call) -> Result<PgVec<Value<'_>>> {
+    // SAFETY: it is the current call.
+    let positions = first..unsafe { (*call.info()).nargs };
+    positions.map(|position| Value::argument(call, position).ok_or_else(invalid)).collect()
+}
+
+fn invalid() -> Error {
+    Error::new(ERRCODE_INVALID_PARAMETER_VALUE, "invalid arguments for a bound")
+}
+
+/// The values are the operand, and then each call from the inside out: its function, and its arguments
+/// with `''::void` for the input.
+fn of_variadic(side: Side, operator: &[u8], values: &[Value]) -> Result<Option<ObjectId>> {
     let comparison = OPERATORS.iter().find(|(_, name)| name.as_bytes() == operator);
-    let (Some(&(comparison, _)), Some([operand, calls @ ..])) = (comparison, values.as_deref())
-    else {
-        return Err(Error::new(ERRCODE_INVALID_PARAMETER_VALUE, "invalid arguments for a bound"));
+    let (Some(&(comparison, _)), [operand, calls @ ..]) = (comparison, values) else {
+        return Err(invalid());
     };
     // Where the steps cannot be undone every row is read, and the written condition decides.
-    Ok(of_steps(side, comparison, skips_overflow, *operand, calls).unwrap_or(side.widest()))
+    Ok(of_calls(side, comparison, *operand, calls).unwrap_or(side.widest()))
 }
 
-/// The ids for which a step may raise an error are inside the bound, so that it is still raised. But
-/// if `skips_overflow`, the plan has other bounds for those beyond this side.
-fn of_steps(
+fn each_call<'a>(calls: &'a [Value]) -> impl Iterator<Item = &'a [Value<'a>]> {
+    calls.chunk_by(|_, next| !matches!(next, Value::Function(_)))
+}
+
+fn of_calls(
     side: Side,
     comparison: Comparison,
-    skips_overflow: bool,
     operand: Value,
     calls: &[Value],
 ) -> Option<Option<ObjectId>> {
     let mut steps = PgVec::with_capacity(2 * calls.len());
-    for call in calls.chunk_by(|_, next| !matches!(next, Value::Function(_))) {
-        let [Value::Function(function), arguments @ ..] = call else { return None };
-        steps::append(&mut steps, *function, arguments)?;
-    }
-    let (until, from) = Step::raise_beyond(&steps);
-    let (first, last) = operand.span_after(&mut steps)?.compared(comparison).preimage(&steps);
-    let (bound, overflowing) = match side {
-        Side::Lower => (Instant(first.0.min(from.0)).lower_bound(true), until.upper_bound(true)),
-        Side::Upper => (Instant(last.0.max(until.0)).upper_bound(true), from.lower_bound(true)),
-    };
-    (skips_overflow || overflowing.is_none()).then_some(bound)
+    let result = each_call(calls)
+        .try_fold(pg_sys::TIMESTAMPTZOID, |_, call| steps::append(&mut steps, call))?;
+    let results = operand.span_after(&mut steps, result)?.compared(comparison);
+    Some(side.limit(results.preimage(&steps)))
 }
 
 /// A `tstzrange`, possibly still toasted.

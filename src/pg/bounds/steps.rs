@@ -8,7 +8,7 @@ use super::zone::ServerZone;
 use crate::decide::calendar::{DAY, Micros, SECOND, Unit};
 use crate::decide::step::Rounding::{self, *};
 use crate::decide::step::Step::*;
-use crate::decide::step::{self, INFINITY, ONE, Span};
+use crate::decide::step::{self, INFINITY, ONE};
 use crate::id::time::POSTGRES_EPOCH;
 use crate::pg::compat;
 use crate::pg::memory::PgVec;
@@ -16,14 +16,13 @@ use pgrx::pg_sys::{self, *};
 
 pub type Step = step::Step<ServerZone>;
 
-/// What a `timestamp` holds, less the most that a time zone can move it.
-const TIMESTAMPS: Span = Span(-2_451_545 * DAY + 16 * DAY, 106_751_983 * DAY - 16 * DAY);
-const TO_FLOAT8: Step = Approximate(f64::EPSILON);
 const UTC: ServerZone = ServerZone::Fixed(0);
 
-/// Appends what a call does to its `Input`. `None` if that cannot be undone, or the call raises an
-/// error whatever the input is. Every row is then read, and the condition is checked as written.
-pub fn append(steps: &mut PgVec<Step>, function: Oid, arguments: &[Value]) -> Option<()> {
+/// Appends what a call does to its `Input`, and returns the type of its result. `None` if that cannot
+/// be undone, or the call raises an error whatever the input is. Every row is then read, and the
+/// condition is checked as written.
+pub fn append(steps: &mut PgVec<Step>, call: &[Value]) -> Option<Oid> {
+    let &[Value::Function(function), ref arguments @ ..] = call else { return None };
     let session = ServerZone::of_session();
     let mut take = |more: &[Step]| steps.extend_from_slice(more);
     match (compat::equivalent_in_pg15(function), arguments) {
@@ -63,7 +62,7 @@ pub fn append(steps: &mut PgVec<Step>, function: Oid, arguments: &[Value]) -> Op
             [stride, Input, origin],
         ) => {
             let (stride, origin) = (stride.stride()?, origin.time()?);
-            take(&[Add(-origin), Check(integers(64, 1)), Round(Down, stride), Add(origin)])
+            take(&[Add(-origin), Round(Down, stride), Add(origin)])
         }
 
         // Sums and distances
@@ -123,12 +122,7 @@ pub fn append(steps: &mut PgVec<Step>, function: Oid, arguments: &[Value]) -> Op
         (F_ROUND_FLOAT8 | F_INT8_NUMERIC | F_INT4_NUMERIC | F_INT2_NUMERIC, _)
         | (F_INT8_FLOAT8 | F_INT4_FLOAT8 | F_INT2_FLOAT8, _) => take(&[Round(Nearest, ONE)]),
         (F_NUMERIC_NUMERIC_INT4, [Input, typmod]) => {
-            // As `numeric_typmod_precision` and `numeric_typmod_scale` read it.
-            let typmod =
-                typmod.integer()?.checked_sub(VARHDRSZ as i32).filter(|&typmod| typmod >= 0)?;
-            let (precision, scale) = (typmod >> 16, ((typmod & 0x7ff) ^ 1024) - 1024);
-            let limit = power_of_ten(precision - scale).unwrap_or(INFINITY);
-            take(&[rounded(Nearest, scale)?, Check(Span(1 - limit, limit - 1))])
+            take(&[rounded(Nearest, typmod.precision_and_scale()?.1)?])
         }
         // This keeps 15 digits.
         (F_NUMERIC_FLOAT8, _) => take(&[Approximate(1e-14)]),
@@ -137,26 +131,13 @@ pub fn append(steps: &mut PgVec<Step>, function: Oid, arguments: &[Value]) -> Op
         _ => return None,
     }
     // SAFETY: it takes no pointer.
-    match unsafe { pg!(get_func_rettype(function)) } {
-        TIMESTAMPTZOID | TIMESTAMPOID | DATEOID => steps.push(Check(TIMESTAMPS)),
-        INTERVALOID => steps.push(Check(integers(64, 1))),
-        INT2OID => steps.push(Check(integers(16, ONE))),
-        INT4OID => steps.push(Check(integers(32, ONE))),
-        INT8OID => steps.push(Check(integers(64, ONE))),
-        // Larger numbers raise no error, but a span cannot tell them apart.
-        FLOAT8OID => steps.extend([TO_FLOAT8, Check(Span(-INFINITY / 2, INFINITY / 2))]),
-        _ => steps.push(Check(Span(-INFINITY / 2, INFINITY / 2))),
-    }
-    Some(())
-}
-
-/// What a signed integer of so many bits holds, if it counts in that unit.
-fn integers(bits: u32, unit: Micros) -> Span {
-    Span(-(1 << (bits - 1)) * unit, ((1 << (bits - 1)) - 1) * unit)
+    let result = unsafe { pg!(get_func_rettype(function)) };
+    steps.extend((result == FLOAT8OID).then_some(Approximate(f64::EPSILON)));
+    Some(result)
 }
 
 /// In millionths, and at least one of them.
-fn power_of_ten(exponent: i32) -> Option<Micros> {
+pub fn power_of_ten(exponent: i32) -> Option<Micros> {
     Micros::checked_pow(10, exponent.saturating_add(6).max(0) as u32)
         .filter(|&power| power < INFINITY)
 }
@@ -202,8 +183,8 @@ fn add(
         [(month != 0).then_some(AddMonths(month)), (day != 0).then_some(Add(day * DAY))];
     for step in on_the_clock.into_iter().flatten() {
         match zone {
-            Some(zone) => take(&[ToLocal(zone), step, FromLocal(zone), Check(TIMESTAMPS)]),
-            None => take(&[step, Check(TIMESTAMPS)]),
+            Some(zone) => take(&[ToLocal(zone), step, FromLocal(zone)]),
+            None => take(&[step]),
         }
     }
     take(&[Add(time)]);

@@ -5,7 +5,7 @@ use super::zone::ServerZone;
 use crate::decide::calendar::{DAY, Micros, Unit};
 use crate::decide::step::{INFINITY, Span, Step};
 use crate::pg::compat;
-use crate::pg::fmgr::Arg;
+use crate::pg::fmgr::{Arg, Call};
 use crate::pg::memory::PgVec;
 use pgrx::pg_sys::{self, Datum, Oid};
 
@@ -13,7 +13,7 @@ use pgrx::pg_sys::{self, Datum, Oid};
 pub enum Value<'a> {
     /// Stands for the id's time, as the steps so far have left it. In SQL it is `''::void`.
     Input,
-    /// An argument that is not known yet. For the plan, a usual value stands in.
+    /// An argument that is not known yet. Any valid value stands in, to find the steps' direction.
     Unknown,
     /// A `regprocedure`, which starts a call.
     Function(Oid),
@@ -67,10 +67,21 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// Where an operand lies on the scale of the steps' result. A local result is first read in the
-    /// session's zone if it is compared with an instant, so that may add a step.
-    pub fn span_after(self, steps: &mut PgVec<Step<ServerZone>>) -> Option<Span> {
-        let micros = match (self, Step::end_on_a_clock(steps)) {
+    /// An argument of a function that takes any type.
+    pub fn argument(call: &'a Call, position: i16) -> Option<Self> {
+        let fcinfo = call.info();
+        // SAFETY: the call has that argument, with the type that the server reports.
+        unsafe {
+            assert!((0..(*fcinfo).nargs).contains(&position));
+            let sql_type = pg!(get_fn_expr_argtype((*fcinfo).flinfo, position.into()));
+            Self::of(Datum::read(&fcinfo, position as usize), sql_type)
+        }
+    }
+
+    /// Where an operand lies on the scale of the steps' result, which has that type. A local result is
+    /// first read in the session's zone if it is compared with an instant, so that may add a step.
+    pub fn span_after(self, steps: &mut PgVec<Step<ServerZone>>, result: Oid) -> Option<Span> {
+        let micros = match (self, matches!(result, pg_sys::TIMESTAMPOID | pg_sys::DATEOID)) {
             (Self::Number { nearest, is_whole }, _) => {
                 return Some(Span::around(nearest, is_whole));
             }
@@ -96,7 +107,7 @@ impl<'a> Value<'a> {
     // Each of these is `None` for a value at which the server's functions raise an error, or give one
     // result for every input.
 
-    /// A finite time or date.
+    /// A time or date so near that no difference wraps around, as it can before PostgreSQL 16.
     pub fn time(self) -> Option<Micros> {
         match self {
             Self::Unknown => Some(0),
@@ -105,7 +116,7 @@ impl<'a> Value<'a> {
             Self::Date(days) => Some(Micros::from(days) * DAY),
             _ => None,
         }
-        .filter(|time| time.abs() < INFINITY)
+        .filter(|time| time.abs() < 1 << 62)
     }
 
     /// A finite interval. The infinite ones have the extreme numbers of months.
@@ -133,7 +144,13 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// No usual value can stand in, because its sign says which way a comparison goes.
+    /// Of a `numeric`'s typmod, as `numeric_typmod_precision` and `numeric_typmod_scale` read it.
+    pub fn precision_and_scale(self) -> Option<(i32, i32)> {
+        let typmod = self.integer()?.checked_sub(pg_sys::VARHDRSZ as i32)?;
+        (typmod >= 0).then_some((typmod >> 16, ((typmod & 0x7ff) ^ 1024) - 1024))
+    }
+
+    /// No other value can stand in, because its sign says which way a comparison goes.
     pub fn factor(self) -> Option<f64> {
         let Self::Number { nearest, .. } = self else { return None };
         // Beyond these, a `double precision` product may overflow or vanish.

@@ -52,34 +52,32 @@ impl ServerZone {
     }
 }
 
-/// Seconds since 1970, within the thousand years either way for which the rules are asked.
-fn unix_seconds(instant: Micros) -> Option<i64> {
-    let seconds = instant.div_euclid(SECOND) + Micros::from(POSTGRES_EPOCH);
-    (seconds.abs() < 1 << 35).then_some(seconds as i64)
-}
-
 impl Zone for ServerZone {
-    fn offset(&self, instant: Micros) -> Option<Micros> {
+    fn offset(&self, instant: Micros) -> Option<(Micros, Micros)> {
         match *self {
-            Self::Rules(Rules(rules)) => {
-                // SAFETY: the result is null or a static struct.
-                let local = unsafe { pg!(pg_localtime(&unix_seconds(instant)?, rules)).as_ref() }?;
-                Some(Micros::from(local.tm_gmtoff) * SECOND)
-            }
-            Self::Fixed(offset) => Some(offset),
+            Self::Rules(rules) => rules.offset(instant),
+            Self::Fixed(offset) => Some((offset, Micros::MAX)),
             Self::Irregular => None,
         }
     }
+}
 
-    fn next_change(&self, instant: Micros) -> Option<Micros> {
-        let (Self::Rules(Rules(rules)), Some(time)) = (*self, unix_seconds(instant)) else {
-            return None;
-        };
-        let mut change = 0;
-        // SAFETY: the five results are writable.
-        let found = unsafe {
-            pg!(pg_next_dst_boundary(&time, &mut 0, &mut 0, &mut change, &mut 0, &mut 0, rules))
-        };
-        (found > 0).then(|| Micros::from(change - POSTGRES_EPOCH) * SECOND)
+impl Rules {
+    /// The server finds a local time with `pg_localtime`, and an instant with `pg_next_dst_boundary`.
+    /// Where they disagree, as they do if two changes fall on one instant, the offset is not known.
+    /// Nor is it asked for beyond a thousand years from 1970.
+    fn offset(self, instant: Micros) -> Option<(Micros, Micros)> {
+        let seconds = instant.div_euclid(SECOND) + Micros::from(POSTGRES_EPOCH);
+        let time = i64::try_from(seconds).ok().filter(|time| time.unsigned_abs() < 1 << 35)?;
+        let (mut before, mut change, mut after) = (0, 0, 0);
+        // SAFETY: the five results are writable, and a local time is null or a static struct.
+        unsafe {
+            let (a, b, c) = (&raw mut before, &raw mut change, &raw mut after);
+            let changes = pg!(pg_next_dst_boundary(&time, a, &mut 0, b, c, &mut 0, self.0)) > 0;
+            let offset = |time| Some(pg!(pg_localtime(&time, self.0)).as_ref()?.tm_gmtoff);
+            let agrees = offset(time)? == before && (!changes || offset(change)? == after);
+            let change = changes.then(|| Micros::from(change - POSTGRES_EPOCH) * SECOND);
+            agrees.then_some((Micros::from(before) * SECOND, change.unwrap_or(Micros::MAX)))
+        }
     }
 }

@@ -2,48 +2,31 @@
 
 pub mod server_bugs;
 
-use core::ffi::{CStr, c_char, c_int, c_void};
-use core::ptr::{null, null_mut};
+use core::ffi::{c_char, c_int, c_void};
+use core::ptr::null_mut;
 use pgrx::pg_sys::{self, Expr, Node, Oid, PlannerInfo, RestrictInfo};
 
 // The bindings lack these.
 unsafe extern "C-unwind" {
-    #[cfg(feature = "before_pg16")]
-    fn errstart(level: c_int, domain: *const c_char) -> bool;
-    #[cfg(feature = "before_pg16")]
-    fn errfinish(file: *const c_char, line: c_int, function: *const c_char);
+    pub fn errstart(level: c_int, domain: *const c_char) -> bool;
+    pub fn errfinish(file: *const c_char, line: c_int, function: *const c_char);
     #[cfg(not(feature = "before_pg16"))]
-    #[link_name = "errsave_start"]
-    fn start_saving(context: *mut Node, domain: *const c_char) -> bool;
+    pub fn errsave_start(context: *mut Node, domain: *const c_char) -> bool;
     #[cfg(not(feature = "before_pg16"))]
-    #[link_name = "errsave_finish"]
-    fn finish_saving(context: *mut Node, file: *const c_char, line: c_int, function: *const c_char);
+    pub fn errsave_finish(context: *mut Node, file: *const c_char, line: c_int, at: *const c_char);
 }
 
-/// Opens an error, soft from 16 if `context` asks. False if nobody wants its texts.
-///
-/// # Safety
-/// `context` is null or a node.
-pub unsafe fn errsave_start(_context: *mut Node) -> bool {
-    // SAFETY: as the caller promises.
-    unsafe {
-        #[cfg(feature = "before_pg16")]
-        return errstart(pgrx::PgLogLevel::ERROR as c_int, null());
-        #[cfg(not(feature = "before_pg16"))]
-        return start_saving(_context, null());
-    }
+/// Before 16, no error is soft.
+#[cfg(feature = "before_pg16")]
+pub unsafe fn errsave_start(_context: *mut Node, domain: *const c_char) -> bool {
+    // SAFETY: the caller keeps the server's rules for reporting an error.
+    unsafe { errstart(pgrx::PgLogLevel::ERROR as c_int, domain) }
 }
 
-/// # Safety
-/// As `errsave_start`, which has returned true.
-pub unsafe fn errsave_finish(_context: *mut Node, file: &'static CStr, line: c_int) {
-    // SAFETY: as the caller promises.
-    unsafe {
-        #[cfg(feature = "before_pg16")]
-        errfinish(file.as_ptr(), line, null());
-        #[cfg(not(feature = "before_pg16"))]
-        finish_saving(_context, file.as_ptr(), line, null());
-    }
+#[cfg(feature = "before_pg16")]
+pub unsafe fn errsave_finish(_: *mut Node, file: *const c_char, line: c_int, at: *const c_char) {
+    // SAFETY: the caller keeps the server's rules for reporting an error.
+    unsafe { errfinish(file, line, at) }
 }
 
 /// Before 17, a list for a later column of a btree makes one scan for each item.

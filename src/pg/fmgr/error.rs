@@ -1,7 +1,7 @@
 //! Errors as values. pgrx's own are panics with UTF-8 text; ours must be able to be soft, and to
 //! quote a value in any server encoding.
 
-use crate::pg::compat;
+use crate::pg::compat::{errfinish, errsave_finish, errsave_start, errstart};
 use crate::pg::memory::{Text, palloc};
 use core::ffi::{CStr, c_char, c_int};
 use core::panic::Location;
@@ -11,8 +11,6 @@ use pgrx::pg_sys::{self, Datum, Node};
 
 // The bindings lack these.
 unsafe extern "C-unwind" {
-    fn errstart(level: c_int, domain: *const c_char) -> bool;
-    fn errfinish(file: *const c_char, line: c_int, function: *const c_char);
     fn errcode(code: c_int) -> c_int;
     fn errmsg_internal(format: *const c_char, ...) -> c_int;
     fn errdetail_internal(format: *const c_char, ...) -> c_int;
@@ -74,7 +72,7 @@ impl Error {
         let Report { code, message, detail, hint, location } = self.fields();
         // SAFETY: each format matches its arguments.
         unsafe {
-            if compat::errsave_start(context) {
+            if errsave_start(context, null()) {
                 errcode(*code as c_int);
                 errmsg_internal(c"%.*s".as_ptr(), message.len() as c_int, message.as_ptr());
                 if !detail.is_empty() {
@@ -83,7 +81,8 @@ impl Error {
                 if let Some(hint) = hint {
                     errhint(c"%s".as_ptr(), hint.as_ptr());
                 }
-                compat::errsave_finish(context, location.file_as_c_str(), location.line() as c_int);
+                let file = location.file_as_c_str().as_ptr();
+                errsave_finish(context, file, location.line() as c_int, null());
             }
         }
         Datum::null()

@@ -1,18 +1,21 @@
 //! Recognises the conditions on one table's ids, and describes them as plain values.
 
+use super::arguments;
 use super::extension::Extension;
 use super::nodes::{Expr, Index, List, Rel, Shape, catalog};
 use crate::decide::condition::{Subject, Test};
 use crate::id::range::Comparison;
+use crate::id::time::Instant;
 use crate::pg::bounds::Value;
 use crate::pg::bounds::steps::{self, Step};
 use crate::pg::fields::objectid_timestamp;
 use crate::pg::memory::PgVec;
 use crate::pg::patterns::{objectid_ilike, objectid_like};
+use core::iter::once;
 use pgrx::pg_sys::{self, Oid};
 
-/// A bound passes on every call with its arguments, beside three arguments of its own.
-const MAX_CALL_ARGUMENTS: usize = pg_sys::FUNC_MAX_ARGS as usize - 3;
+/// A bound passes on every call with its arguments, beside two arguments of its own.
+const MAX_CALL_ARGUMENTS: usize = pg_sys::FUNC_MAX_ARGS as usize - 2;
 
 /// A column of ids, and the extension that its type belongs to.
 #[derive(Clone, Copy)]
@@ -28,8 +31,10 @@ pub struct IdExpr<'p> {
     pub subject: Subject,
     /// The calls around its time, from the inside out.
     pub calls: PgVec<Call<'p>>,
-    /// What they do. A usual value stands in for each argument that is no constant.
+    /// What they do. Some value stands in for each argument that the plan cannot know.
     pub steps: PgVec<Step>,
+    /// Whether such an argument, as a stride, unit or zone does, decides how many ids give one result.
+    pub has_unknown_window: bool,
 }
 
 pub struct Call<'p> {
@@ -48,12 +53,9 @@ impl<'p> Call<'p> {
 }
 
 impl<'p> IdExpr<'p> {
-    fn plain(column: IdColumn<'p>, subject: Subject) -> Self {
-        Self { column, subject, calls: PgVec::new(), steps: PgVec::new() }
-    }
-
-    pub fn has_only_constant_args(&self) -> bool {
-        self.calls.iter().flat_map(Call::args).flatten().all(Expr::is_const)
+    fn text(column: IdColumn<'p>) -> Self {
+        let (calls, steps) = Default::default();
+        Self { column, subject: Subject::Text, calls, steps, has_unknown_window: false }
     }
 }
 
@@ -76,11 +78,12 @@ pub fn is_operand<'p>(rel: Rel<'p>, expr: Expr<'p>) -> bool {
 
 pub fn subject<'p>(rel: Rel<'p>, mut expr: Expr<'p>) -> Option<IdExpr<'p>> {
     if let Some(id) = expr.text_cast_arg() {
-        return Some(IdExpr::plain(id_column(rel, id)?, Subject::Text));
+        return Some(IdExpr::text(id_column(rel, id)?));
     }
     let (mut calls, mut room) = (PgVec::new(), MAX_CALL_ARGUMENTS);
     let (function, args) = loop {
-        let (function, args) = expr.call()?;
+        // A cast that changes no value, such as `::timestamp(6)`, is a `RelabelType`.
+        let (function, args) = expr.without_relabel().call()?;
         if !catalog::is_built_in(function) {
             break (function, args);
         }
@@ -93,44 +96,36 @@ pub fn subject<'p>(rel: Rel<'p>, mut expr: Expr<'p>) -> Option<IdExpr<'p>> {
         expr = args.get(input)?;
     };
     let column = id_column(rel, args.get(0)?)?;
-    if !column.extension.is(function, objectid_timestamp) {
-        return None;
-    }
     // An index scan may never make the call, but must not get round a missing privilege.
-    rel.root().record_function_dependency(function);
-    if !column.extension.permits(function) {
+    if !column.extension.is(function, objectid_timestamp) || !column.extension.permits(function) {
         return None;
     }
+    rel.root().record_function_dependency(function);
     calls.reverse();
-    if calls.is_empty() {
-        Some(IdExpr::plain(column, Subject::Time))
-    } else {
-        stepped(column, calls)
-    }
+    of_time(rel, column, calls)
 }
 
-fn stepped<'p>(column: IdColumn<'p>, calls: PgVec<Call<'p>>) -> Option<IdExpr<'p>> {
-    let value = |arg: Option<Expr<'p>>| match arg {
+fn of_time<'p>(rel: Rel<'p>, column: IdColumn<'p>, calls: PgVec<Call<'p>>) -> Option<IdExpr<'p>> {
+    let (mut steps, mut has_unknown_window) = (PgVec::new(), false);
+    let mut value = |arg: Option<Expr<'p>>| match arg {
         None => Some(Value::Input),
         Some(arg) if arg.is_const() => arg.const_value(),
-        Some(_) => Some(Value::Unknown),
+        Some(arg) if arguments::may_raise(arg) => None,
+        Some(arg) => {
+            // A zone from a setting is taken as it is now, as the session's own is.
+            let text = (arg.expr_type() == pg_sys::TEXTOID).then(|| rel.estimate_once(arg));
+            let zone = text.and_then(Expr::const_value).filter(|name| name.zone().is_some());
+            has_unknown_window |= zone.is_none() && !arguments::is_time(arg);
+            zone.or(Some(Value::Unknown))
+        }
     };
-    let mut id_expr = IdExpr { calls, ..IdExpr::plain(column, Subject::Time) };
-    for call in id_expr.calls.iter() {
-        steps::append(
-            &mut id_expr.steps,
-            call.function,
-            &call.args().map(value).collect::<Option<PgVec<_>>>()?,
-        )?;
+    for call in calls.iter() {
+        let values = once(Some(Value::Function(call.function))).chain(call.args().map(&mut value));
+        steps::append(&mut steps, &values.collect::<Option<PgVec<_>>>()?)?;
     }
-    // With other arguments, only the running plan can know where the steps overflow.
-    let overflow = id_expr.has_only_constant_args().then(|| Step::raise_beyond(&id_expr.steps));
-    id_expr.subject = Subject::Stepped {
-        is_decreasing: Step::are_decreasing(&id_expr.steps),
-        raises_until: overflow.and_then(|(until, _)| until.upper_bound(true)),
-        raises_from: overflow.and_then(|(_, from)| from.lower_bound(true)),
-    };
-    Some(id_expr)
+    let is_decreasing = Step::are_decreasing(&steps);
+    let subject = if calls.is_empty() { Subject::Time } else { Subject::Stepped { is_decreasing } };
+    Some(IdExpr { column, subject, calls, steps, has_unknown_window })
 }
 
 pub fn condition<'p>(rel: Rel<'p>, clause: Expr<'p>) -> Option<Condition<'p>> {
@@ -168,8 +163,18 @@ fn row<'p>(
     let comparison = oriented(catalog::built_in_comparison(first)?, is_commuted);
     let has_id_second = id_column(rel, own.get(1)?).is_some_and(|c| c.id.equal(id_expr.column.id))
         && id_expr.column.extension.comparison(second).is_some();
-    let id = other.get(1).filter(|&id| has_id_second && is_operand(rel, id));
+    // The planner estimates a row by its first value alone, so nothing has computed this one.
+    let id = other
+        .get(1)
+        .filter(|&id| has_id_second && is_operand(rel, id) && !arguments::may_raise(id));
     let operand = other.get(0).filter(|&operand| is_operand(rel, operand))?;
+    if id_expr.subject == Subject::Time
+        && own.len() == 2
+        && let Some(id) = id.and_then(Expr::const_id).flatten()
+        && let Some(Value::Timestamptz(time)) = operand.const_value()
+    {
+        return Some((id_expr, Test::ConstantRow(comparison, Instant(time), id)));
+    }
     Some((id_expr, Test::Row { comparison, operand, id }))
 }
 
@@ -181,21 +186,15 @@ fn pattern_on_id<'p>(
     id: Expr<'p>,
     pattern: Expr<'p>,
 ) -> Option<Condition<'p>> {
-    let column = id_column(rel, id).filter(|_| !catalog::is_built_in(operator))?;
+    let column = id_column(rel, id).filter(|_| pattern.expr_type() == pg_sys::TEXTOID)?;
     let is = |code| column.extension.is(catalog::get_opcode(operator), code);
-    let test = like(pattern, collation, || is(objectid_ilike))?;
-    (is(objectid_like) || is(objectid_ilike))
-        .then_some((IdExpr::plain(column, Subject::Text), test))
+    let test = like(pattern, collation, is(objectid_ilike))?;
+    (is(objectid_like) || is(objectid_ilike)).then_some((IdExpr::text(column), test))
 }
 
-fn like<'p>(
-    pattern: Expr<'p>,
-    collation: Oid,
-    ignores_case: impl Fn() -> bool,
-) -> Option<Test<'p, Expr<'p>>> {
+fn like<'p>(pattern: Expr<'p>, collation: Oid, ignores_case: bool) -> Option<Test<'p, Expr<'p>>> {
     let Value::Text(pattern) = pattern.const_value()? else { return None };
-    catalog::is_deterministic(collation)
-        .then(|| Test::Like { pattern, ignores_case: ignores_case() })
+    catalog::is_deterministic(collation).then_some(Test::Like { pattern, ignores_case })
 }
 
 fn operator_test<'p>(
@@ -213,7 +212,7 @@ fn operator_test<'p>(
             (other.expr_type() == pg_sys::TSTZRANGEOID).then_some(Test::Within(other))
         }
         (Subject::Text, function @ (pg_sys::F_TEXTLIKE | pg_sys::F_TEXTICLIKE)) if !is_commuted => {
-            like(other, collation, || function == pg_sys::F_TEXTICLIKE)
+            like(other, collation, function == pg_sys::F_TEXTICLIKE)
         }
         _ => None,
     }

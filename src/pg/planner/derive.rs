@@ -8,9 +8,9 @@
 //! A limit that no id meets is NULL, so the bound is NULL where the condition is false. Both reject
 //! the row only because the search for conditions descends through nothing but AND and OR.
 
-use super::clauses::{self, Call, IdColumn, IdExpr};
+use super::clauses::{self, IdColumn, IdExpr};
 use super::map::Map;
-use super::nodes::{Expr, List, PlannerInfo, Rel, Shape};
+use super::nodes::{Expr, List, Rel, Shape};
 use super::{lists, statistics};
 use crate::decide::bounds::{Arm, Limit, Lossiness, Side, decide};
 use crate::decide::condition::{Subject, Test};
@@ -155,14 +155,12 @@ impl<'p> Deriver<'p> {
         lossiness: Lossiness,
     ) -> bool {
         let rel = self.rel;
-        let is_unknown = |bound: Expr<'p>| {
-            bound
-                .call()
-                .and_then(|(_, args)| args.get(1))
-                .is_some_and(Expr::is_unknown_to_estimates)
-        };
+        let limit = |bound: Expr<'p>| bound.call()?.1.get(1);
         let all = || arms.iter().flat_map(|arm| arm.iter());
         all().for_each(|bound| self.bounds.insert(bound, ()));
+        if id_expr.has_unknown_window {
+            return true;
+        }
         let operands = match &test {
             Test::Compare(Comparison::Equal, operand) | Test::AnyOf(operand) => {
                 core::slice::from_ref(operand)
@@ -172,14 +170,12 @@ impl<'p> Deriver<'p> {
         };
         if operands.iter().any(|operand| operand.is_unknown_to_estimates()) {
             // Two unknown limits look like any range, whatever an equality really selects.
-            let window = (!id_expr.steps.is_empty()).then(|| Step::window(&id_expr.steps));
+            let window = (!id_expr.calls.is_empty()).then(|| Step::window(&id_expr.steps));
             let one = (window.and_then(|seconds| {
                 statistics::selectivity_of_seconds(rel, id_expr.column, seconds)
             }))
             .unwrap_or_else(|| rel.clause_selectivity(written.into()) / operands.len() as f64);
-            for (position, bound) in
-                arms[..operands.len()].iter().flat_map(|arm| arm.iter().enumerate())
-            {
+            for (position, bound) in arms.iter().flat_map(|arm| arm.iter().enumerate()) {
                 self.selectivities.insert(bound, if position == 0 { one } else { 1.0 });
             }
             return false;
@@ -194,7 +190,9 @@ impl<'p> Deriver<'p> {
             }
             // These are guessed at as they are on a column.
             Test::Compare(..) | Test::Row { .. } if id_expr.subject == Subject::Time => false,
-            Test::Compare(..) | Test::Row { .. } | Test::Within(_) => all().any(is_unknown),
+            Test::Compare(..) | Test::Row { .. } | Test::Within(_) | Test::In(_) => {
+                all().filter_map(limit).any(Expr::is_unknown_to_estimates)
+            }
             _ => false,
         }
     }
@@ -252,7 +250,7 @@ fn write_arm<'p>(rel: Rel<'p>, id_expr: &IdExpr<'p>, arm: Arm<Expr<'p>>) -> Opti
         Arm::Range(limits) => {
             let sides = [Side::Lower, Side::Upper].into_iter().zip(limits);
             let bound = |(side, limit): (Side, _)| {
-                compare(column, side.comparison(), folded(write_limit(root, id_expr, side, limit)?))
+                compare(column, side.comparison(), folded(write_limit(id_expr, side, limit)?))
             };
             return sides.filter_map(|(side, limit)| Some((side, limit?))).map(bound).collect();
         }
@@ -271,25 +269,18 @@ fn write_arm<'p>(rel: Rel<'p>, id_expr: &IdExpr<'p>, arm: Arm<Expr<'p>>) -> Opti
     Some(List::of(&[bound]))
 }
 
-fn write_limit<'p>(
-    root: PlannerInfo<'p>,
-    id_expr: &IdExpr<'p>,
-    side: Side,
-    limit: Limit<Expr<'p>>,
-) -> Option<Expr<'p>> {
+fn write_limit<'p>(id_expr: &IdExpr<'p>, side: Side, limit: Limit<Expr<'p>>) -> Option<Expr<'p>> {
     let extension = id_expr.column.extension;
-    let of_time = |time: Expr<'p>, inclusive| match (time.const_value(), side) {
+    let root = extension.root;
+    let of_time = |time: Expr<'p>, inclusive| match time.const_value() {
         // The usual limit, without the cost of having the server compute it.
-        (Some(Value::Timestamptz(time)), Side::Lower) => {
-            Some(extension.constant(Instant(time).lower_bound(inclusive)))
+        Some(Value::Timestamptz(time)) => {
+            Some(extension.constant(side.of_time(Instant(time), inclusive)))
         }
-        (Some(Value::Timestamptz(time)), Side::Upper) => {
-            Some(extension.constant(Instant(time).upper_bound(inclusive)))
+        _ => {
+            let args = List::of(&[time, root.make_bool(inclusive)]);
+            Some(Expr::func(extension.bound(side, time.expr_type())?, args))
         }
-        _ => Some(Expr::func(
-            extension.bound(side, time.expr_type())?,
-            List::of(&[time, root.make_bool(inclusive)]),
-        )),
     };
     Some(match limit {
         Limit::Id(id) => extension.constant(id),
@@ -298,23 +289,12 @@ fn write_limit<'p>(
         }
         Limit::Compared(comparison, operand) => {
             let (_, operator) = OPERATORS.into_iter().find(|&(known, _)| known == comparison)?;
-            let own = [
-                root.make_text(operator),
-                root.make_bool(id_expr.has_only_constant_args()),
-                operand,
-            ];
-            let call = |call: &Call<'p>| {
-                let args = call.args().map(|arg| arg.unwrap_or_else(|| root.make_void()));
-                [root.make_regprocedure(call.function)]
-                    .into_iter()
-                    .chain(args)
-                    .collect::<List<_>>()
-                    .iter()
-            };
-            Expr::func(
-                extension.step_bound(side)?,
-                own.into_iter().chain(id_expr.calls.iter().flat_map(call)).collect(),
-            )
+            let mut args = PgVec::from_iter([root.make_text(operator), operand]);
+            for call in id_expr.calls.iter() {
+                args.push(root.make_regprocedure(call.function));
+                args.extend(call.args().map(|arg| arg.unwrap_or_else(|| root.make_void())));
+            }
+            Expr::func(extension.step_bound(side)?, List::of(&args))
         }
         Limit::Row { operand, id } => {
             let is_lower = side == Side::Lower;

@@ -162,7 +162,6 @@ fn visit_one<'p>(clause: Clause<'p>, first: Clause<'p>, visit: Visit<'_, 'p>) {
     match clause.parts() {
         Parts::And(parts) => visit_anded(parts, visit),
         Parts::Separate(parts) => parts.iter().for_each(|part| visit_one(part, part, visit)),
-        Parts::One(part) => visit_one(part, part, visit),
         Parts::None => {
             if let Some(Shape::OpExpr { operator, args, .. }) = clause.simple().map(Expr::shape) {
                 visit(clause, first.as_ptr().addr(), operator, args);

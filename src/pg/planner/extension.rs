@@ -27,7 +27,7 @@ static IS_PUBLIC: PerBackend<CatalogCache<Oid, bool>> = CatalogCache::new();
 
 #[derive(Clone, Copy)]
 pub struct Extension<'p> {
-    root: PlannerInfo<'p>,
+    pub root: PlannerInfo<'p>,
     id_type: IdType,
     schema: Oid,
 }
@@ -111,10 +111,10 @@ impl<'p> Extension<'p> {
 
     pub fn step_bound(self, side: Side) -> Option<Function> {
         let (name, code): (_, fmgr::Function) = match side {
-            Side::Lower => (c"objectid_step_lower_bound", objectid_lower_bound_steps),
-            Side::Upper => (c"objectid_step_upper_bound", objectid_upper_bound_steps),
+            Side::Lower => (c"objectid_step_lower_bound", objectid_step_lower_bound_0_4),
+            Side::Upper => (c"objectid_step_upper_bound", objectid_step_upper_bound_0_4),
         };
-        self.function(name, &[TEXTOID, BOOLOID, pg_sys::ANYOID], code)
+        self.function(name, &[TEXTOID, pg_sys::ANYOID], code)
     }
 
     fn any_operator(self, comparison: Comparison) -> Option<Operator> {

@@ -6,7 +6,7 @@
 
 use super::nodes::{Expr, Index, List, Path, Rel, RestrictInfo, ScanRel, Shape};
 use super::substitutes::Substitutes;
-use super::unknown_width::AllowedIndexes;
+use super::unknown_width::{self, AllowedIndexes, AllowedIndexes::*};
 use super::{clauses, pathkeys};
 use crate::pg::memory::PgVec;
 
@@ -37,16 +37,10 @@ pub fn add(scan: ScanRel) {
     // `min` and `max` bring a null test, which is worth no search if every row passes it.
     let is_not_null =
         |one: RestrictInfo| matches!(one.clause().shape(), Shape::NullTest { is_null: false, .. });
-    let selects_every_row =
-        estimated.is_some() && rel.rows() >= rel.tuples() && restrictions.iter().all(is_not_null);
+    let selects_every_row = estimated.is_some() && rel.rows() >= rel.tuples();
+    let is_narrowed = is_restricted && !(selects_every_row && restrictions.iter().all(is_not_null));
     if !proved.is_empty() || clauses::has_id_index(rel) {
-        add_scans(
-            scan,
-            &mut substitutes,
-            restrictions,
-            is_restricted && !selects_every_row,
-            &proved,
-        );
+        add_scans(scan, &mut substitutes, restrictions, is_narrowed, &proved);
     }
     if let Some(estimated) = estimated {
         scan.estimate_parameterized_rows_by(estimated);
@@ -73,11 +67,7 @@ fn add_scans<'p>(
     let is_joined = substitutes.add_for(rel.joininfo().iter().chain(equalities.iter().copied()));
     // A partial index that the whole query cannot use may still serve one arm of an OR.
     let indexes: PgVec<_> = rel.indexes().filter(|&index| !is_redundant(rel, index)).collect();
-    let allowed = if substitutes.has_unknown_width() {
-        AllowedIndexes::on(scan)
-    } else {
-        AllowedIndexes::Anywhere
-    };
+    let allowed = if substitutes.has_unknown_width() { AllowedIndexes::on(scan) } else { Anywhere };
     if is_restricted || is_joined || !proved.is_empty() {
         let is_new = |path: &Path<'p>| {
             let mut is_new = false;
@@ -92,10 +82,9 @@ fn add_scans<'p>(
             .filter(is_new)
             .collect();
         paths.iter_mut().for_each(|path| substitutes.mark_clauses_redundant(path));
-        paths
-            .iter_mut()
-            .filter(|path| path.is_bitmap())
-            .for_each(|path| substitutes.simplify_rechecks(path));
+        for bitmap in paths.iter_mut().filter(|path| path.is_bitmap()) {
+            substitutes.simplify_rechecks(bitmap);
+        }
         paths.into_iter().for_each(Path::add);
     }
     pathkeys::add_ordered_paths(scan, &indexes, substitutes, restrictions, allowed);
@@ -128,27 +117,22 @@ fn create_paths<'p>(
     let has_bounds = |&equality: &_| substitutes.bounds_of(equality).next().is_some();
     let joins =
         rel.joininfo().iter().chain(equalities.iter().copied().filter(has_bounds)).collect();
+    let filters = rel.baserestrictinfo().iter().filter(|one| !has_bounds(one));
+    let may_join = substitutes.has_unknown_width() && unknown_width::may_join(scan, filters);
     let create = |indexes: &[Index<'p>], with_unknown_width| {
         let apply = |written| substitutes.apply(written, with_unknown_width);
         let copies = indexes
             .iter()
             .map(|index| index.with_indrestrictinfo(apply(index.indrestrictinfo())))
             .collect();
-        scan.create_index_paths(
-            copies,
-            apply(rel.baserestrictinfo()),
-            apply(joins),
-            &bounds_of_equalities,
-        )
+        let joins = substitutes.apply(joins, with_unknown_width && may_join);
+        scan.create_index_paths(copies, apply(rel.baserestrictinfo()), joins, &bounds_of_equalities)
     };
-    let everywhere = create(indexes, matches!(allowed, AllowedIndexes::Anywhere));
+    let everywhere = create(indexes, matches!(allowed, Anywhere));
     let in_one = match allowed {
-        AllowedIndexes::OnlyIn(index) | AllowedIndexes::OnlyInOrderOf(index) => {
-            Some(create(&[index], true))
-        }
-        AllowedIndexes::Anywhere | AllowedIndexes::Nowhere => None,
+        OnlyIn(index) | OnlyInOrderOf(index) => Some(create(&[index], true)),
+        Anywhere | Nowhere => None,
     };
-    let is_allowed =
-        move |path: &Path| matches!(allowed, AllowedIndexes::OnlyIn(_)) || !path.is_bitmap();
+    let is_allowed = move |path: &Path| matches!(allowed, OnlyIn(_)) || !path.is_bitmap();
     everywhere.chain(in_one.into_iter().flatten().filter(is_allowed))
 }

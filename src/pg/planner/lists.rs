@@ -31,9 +31,7 @@ pub fn times_in<'p>(
     IdColumn { id, extension }: IdColumn<'p>,
     array: Expr<'p>,
 ) -> Option<PgVec<Instant>> {
-    if !array.is_const() {
-        return None;
-    }
+    let array = array.const_array()?;
     let limit = |condition: Expr<'p>| {
         let Shape::OpExpr { operator, args, .. } = condition.shape() else { return None };
         let (key, limit) = args.pair()?;
@@ -42,7 +40,5 @@ pub fn times_in<'p>(
     };
     let limits = rel.partition_qual().iter().filter_map(limit);
     let ids = limits.fold(IdRange::ALL, |ids, limit| ids.intersection(limit).unwrap_or(ids));
-    array.const_times(|time| {
-        (Instant::of(&ids.lower).0..=Instant::of(&ids.upper).0).contains(&time.0)
-    })
+    array.sorted_times(ids)
 }

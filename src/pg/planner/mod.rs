@@ -14,6 +14,8 @@ mod catalog_cache;
 
 mod extension;
 
+mod arguments;
+
 mod clauses;
 
 mod lists;

@@ -52,13 +52,8 @@ pub fn of_expr<'p>(rel: Rel<'p>, expr: Expr<'p>) -> Option<Statistics> {
     VariableStatData::examine(rel.root(), argument(expr).or(expr.text_cast_arg())?, 0, |column| {
         let acl_ok = column.acl_ok();
         column.with_distribution(empty(), |ids| {
-            let (ids, of_text) = (ids?, Statistics::default());
-            let of_text = Statistics {
-                null_fraction: ids.null_fraction,
-                distinct: ids.distinct,
-                acl_ok,
-                ..of_text
-            };
+            let ids @ &Distribution { null_fraction, distinct, .. } = ids?;
+            let of_text = Statistics { null_fraction, distinct, acl_ok, ..Default::default() };
             Some(if expr.text_cast_arg().is_some() { of_text } else { of_time(ids, of_text) })
         })
     })

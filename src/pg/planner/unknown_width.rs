@@ -4,7 +4,7 @@
 //! column's index would not run that risk. So such bounds may only narrow what would be read anyway:
 //! the whole table, or a search of the same index.
 
-use super::nodes::{Index, IndexScan, ScanRel};
+use super::nodes::{Index, IndexScan, RestrictInfo, ScanRel};
 
 /// A scan that reads more of the table than this is not much better than all of it.
 const NARROW_SELECTIVITY: f64 = 0.5;
@@ -17,6 +17,17 @@ pub enum AllowedIndexes<'p> {
     /// Not in a bitmap, which would lose the order that lets the query stop early.
     OnlyInOrderOf(Index<'p>),
     Nowhere,
+}
+
+/// Whether a join's bounds may be among them. A nested loop searches for those again and again, where a
+/// hash join, or a loop over the few rows that a filter leaves, would read the table once.
+pub fn may_join<'p>(scan: ScanRel<'p>, filters: impl Iterator<Item = RestrictInfo<'p>>) -> bool {
+    let rel = scan.rel();
+    !rel.joininfo().is_empty()
+        && !rel.joininfo().iter().any(RestrictInfo::is_join_equality)
+        && scan.implied_equalities(&|_| true).is_empty()
+        && filters.map(|one| rel.clause_selectivity(one.into())).product::<f64>()
+            >= NARROW_SELECTIVITY
 }
 
 impl<'p> AllowedIndexes<'p> {

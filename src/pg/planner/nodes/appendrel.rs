@@ -99,15 +99,11 @@ impl<'p> Rel<'p> {
     pub fn adjust_appendrel_attrs(self, condition: Expr<'p>, ancestor: Self) -> Expr<'p> {
         match self.append_rel_info().zip(self.parent()) {
             Some((mut info, parent)) if self.rel != ancestor.rel => {
+                let root = self.root().0;
                 let condition = parent.adjust_appendrel_attrs(condition, ancestor).0;
                 // SAFETY: the condition is in the parent's columns, and `info` says what they are.
                 unsafe {
-                    Expr::from_raw(pg!(adjust_appendrel_attrs(
-                        self.root().0,
-                        condition,
-                        1,
-                        &raw mut info
-                    )))
+                    Expr::from_raw(pg!(adjust_appendrel_attrs(root, condition, 1, &mut info)))
                 }
             }
             _ => condition,

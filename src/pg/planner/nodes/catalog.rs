@@ -2,6 +2,7 @@
 
 use crate::id::ObjectId;
 use crate::id::range::Comparison;
+use crate::pg::memory::joined;
 use crate::pg::{compat, index};
 use core::ffi::{CStr, c_int};
 use pgrx::pg_sys::{self, Datum, InvalidOid, Oid, SysCacheIdentifier};
@@ -17,7 +18,7 @@ pub struct Function {
     pub(super) oid: Oid,
     pub(super) result: Oid,
     /// Any that are left over are `InvalidOid`.
-    pub(super) arguments: [Oid; 3],
+    pub(super) arguments: [Oid; 2],
 }
 
 /// A btree comparison between two values of one type.
@@ -34,7 +35,7 @@ pub struct IdType(pub(super) Oid);
 
 impl Function {
     pub fn lookup(schema: Oid, name: &CStr, types: &[Oid]) -> Option<Self> {
-        let mut arguments = [InvalidOid; 3];
+        let mut arguments = [InvalidOid; 2];
         arguments[..types.len()].copy_from_slice(types);
         // SAFETY: the keys are this cache's: a name, an `oidvector` and a schema.
         unsafe {
@@ -116,6 +117,21 @@ pub fn get_opcode(operator: Oid) -> Oid {
 pub fn is_deterministic(collation: Oid) -> bool {
     // SAFETY: it takes no pointer.
     collation != InvalidOid && unsafe { pg!(get_collation_isdeterministic(collation)) }
+}
+
+pub fn is_leakproof(function: Oid) -> bool {
+    // SAFETY: it takes no pointer.
+    unsafe { pg!(get_func_leakproof(function)) }
+}
+
+/// Whether `current_setting` would give any user an answer. No setting goes away once it exists.
+pub fn is_readable_setting(name: &[u8], missing_ok: bool) -> bool {
+    let name = joined(&[name, b"\0"]).as_ptr().cast();
+    // SAFETY: the name is terminated, and lasts as long as the memory context.
+    unsafe {
+        (missing_ok || !pg!(GetConfigOption(name, true, false)).is_null())
+            && pg!(GetConfigOptionFlags(name, true)) as u32 & pg_sys::GUC_SUPERUSER_ONLY == 0
+    }
 }
 
 /// The family of the type's default btree class.

@@ -1,17 +1,16 @@
 //! Reading expressions.
 
 use super::list::List;
-use super::node::{Cast, Handle, Node};
+use super::node::{Cast, Handle};
 use crate::id::ObjectId;
-use crate::id::time::Instant;
+use crate::pg::array::Array;
 use crate::pg::bounds::Value;
 use crate::pg::compat;
-use crate::pg::fmgr::Arg;
+use crate::pg::fmgr::{Arg, catch_panic};
 use crate::pg::memory::PgVec;
-use crate::pg::server::{check_for_interrupts, check_stack_depth};
-use core::ffi::{c_int, c_void};
-use core::ptr::null_mut;
-use pgrx::pg_sys::{self, BoolExprType, Datum, InvalidOid, NullTestType, Oid};
+use crate::pg::server::check_stack_depth;
+use core::ffi::c_void;
+use pgrx::pg_sys::{self, BoolExprType, Datum, InvalidOid, NodeTag, NullTestType, Oid};
 
 handle! {
     /// An expression, with no `RestrictInfo` in it.
@@ -146,26 +145,42 @@ impl<'p> Expr<'p> {
             || unsafe { !pg!(contain_volatile_functions(self.0)) && !pg!(contain_subplans(self.0)) }
     }
 
-    /// Whether `estimate_expression_value` would leave it unknown. Asking that would run the user's
-    /// stable functions once more.
-    pub fn is_unknown_to_estimates(self) -> bool {
-        unsafe extern "C-unwind" fn walker(node: *mut pg_sys::Node, context: *mut c_void) -> bool {
-            // SAFETY: it is null, or a part of a live expression.
+    pub fn tag(self) -> NodeTag {
+        // SAFETY: it is a live expression.
+        unsafe { (*self.0).type_ }
+    }
+
+    /// Whether `test` holds for it, or for any expression inside it.
+    pub fn any_part(self, test: fn(Expr) -> bool) -> bool {
+        unsafe extern "C-unwind" fn walker(node: *mut pg_sys::Node, test: *mut c_void) -> bool {
+            // SAFETY: the node is null, a list or an expression, and `test` is the one above.
             unsafe {
-                let part = Node::from_raw(node);
-                part.is::<pg_sys::Param>()
-                    || part.is::<pg_sys::Var>()
-                    || part.is::<pg_sys::PlaceHolderVar>()
-                    || part.is::<pg_sys::CoerceToDomain>()
-                    || compat::expression_tree_walker(node, walker, context)
+                let is_expr = !node.is_null() && (*node).type_ != NodeTag::T_List;
+                (is_expr
+                    && catch_panic(|| (*test.cast::<fn(Expr) -> bool>())(Expr::from_raw(node))))
+                    || compat::expression_tree_walker(node, walker, test)
             }
         }
         // SAFETY: it is a live expression.
-        !self.is_const() && unsafe { walker(self.0, null_mut()) }
+        unsafe { walker(self.0, (&raw const test).cast_mut().cast()) }
+    }
+
+    /// Whether `estimate_expression_value` would leave it unknown. Asking that would run the user's
+    /// stable functions once more.
+    pub fn is_unknown_to_estimates(self) -> bool {
+        use NodeTag::{T_CoerceToDomain, T_Param, T_PlaceHolderVar, T_Var};
+        !self.is_const()
+            && self.any_part(|part| {
+                matches!(part.tag(), T_Param | T_Var | T_PlaceHolderVar | T_CoerceToDomain)
+            })
     }
 
     pub fn is_const(self) -> bool {
         self.is::<pg_sys::Const>()
+    }
+
+    pub fn is_true(self) -> bool {
+        self.read::<pg_sys::Const>().is_some_and(|c| !c.constisnull && c.constvalue.value() == 1)
     }
 
     /// `None` unless it is a constant that is not NULL, of a type that steps take.
@@ -183,65 +198,30 @@ impl<'p> Expr<'p> {
         Some((!constant.constisnull).then(|| unsafe { ObjectId::from_datum(constant.constvalue) }))
     }
 
-    /// For a constant `timestamptz[]`, the times that are `wanted`, sorted and distinct.
-    pub fn const_times(self, wanted: impl Fn(&Instant) -> bool) -> Option<PgVec<Instant>> {
-        unsafe extern "C-unwind" fn compare(
-            a: *const c_void,
-            b: *const c_void,
-            _: *mut c_void,
-        ) -> c_int {
-            // SAFETY: the sort passes two of the times.
-            unsafe { (*a.cast::<Instant>()).0.cmp(&(*b.cast::<Instant>()).0) as c_int }
+    /// `None` unless it is a constant array that is not NULL.
+    pub fn const_array(self) -> Option<Array<'p>> {
+        let constant = self.read::<pg_sys::Const>().filter(|constant| !constant.constisnull)?;
+        // SAFETY: a type with an element type is an array type.
+        unsafe {
+            let is_array = pg!(get_element_type(constant.consttype)) != InvalidOid;
+            is_array.then(|| Array::from_datum(constant.constvalue))
         }
-        let mut times = PgVec::new();
-        if self.expr_type() != pg_sys::TIMESTAMPTZARRAYOID {
-            return None;
-        }
-        self.for_each_element(|time, _| {
-            times.extend(Some(Instant(time.value() as i64)).filter(&wanted))
-        })?;
-        let (first, size) = (times.as_mut_ptr().cast(), size_of::<Instant>());
-        // SAFETY: there are that many times. A list can have millions, so the sort can be cancelled.
-        unsafe { pg!(qsort_interruptible(first, times.len(), size, Some(compare), null_mut())) };
-        times.dedup_by(|last, next| last == next);
-        Some(times)
     }
 
     /// The elements of `ARRAY[…]` or of a constant array, unless there are more than `most`.
     pub fn elements(self, most: usize) -> Option<PgVec<Self>> {
-        let mut elements = PgVec::new();
-        let mut add =
-            |element: &dyn Fn() -> Self| elements.extend((elements.len() <= most).then(element));
         // SAFETY: the elements of an expression are expressions. Those of a constant have its element
         // type, and last as long as it does.
-        unsafe {
-            match self.read::<pg_sys::ArrayExpr>().filter(|array| !array.multidims) {
-                Some(array) => List::from_raw(array.elements).iter().for_each(|one| add(&|| one)),
-                None => self.for_each_element(|value, of| add(&|| Self::make_const(of, value)))?,
+        let elements: PgVec<_> = unsafe {
+            if let Some(array) = self.read::<pg_sys::ArrayExpr>().filter(|array| !array.multidims) {
+                List::from_raw(array.elements).iter().take(most + 1).collect()
+            } else {
+                let array = self.const_array()?;
+                let values = array.elements().flatten().take(most + 1);
+                values.map(|value| Self::make_const(array.element_type(), value)).collect()
             }
-        }
+        };
         (elements.len() <= most).then_some(elements)
-    }
-
-    /// Passes on each value of a constant array but NULL, with its type.
-    fn for_each_element(self, mut each: impl FnMut(Datum, Oid)) -> Option<()> {
-        let constant = self.read::<pg_sys::Const>().filter(|constant| !constant.constisnull)?;
-        let (mut value, mut is_null) = (Datum::null(), false);
-        // SAFETY: a type with an element type is an array type, and the two results are writable.
-        unsafe {
-            if pg!(get_element_type(constant.consttype)) == InvalidOid {
-                return None;
-            }
-            let array = pg!(pg_detoast_datum(constant.constvalue.cast_mut_ptr())).cast();
-            let elements = pg!(array_create_iterator(array, 0, null_mut()));
-            while pg!(array_iterate(elements, &raw mut value, &raw mut is_null)) {
-                check_for_interrupts();
-                if !is_null {
-                    each(value, (*array).elemtype);
-                }
-            }
-        }
-        Some(())
     }
 
     /// # Safety

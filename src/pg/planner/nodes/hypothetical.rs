@@ -119,42 +119,42 @@ impl<'p> Rel<'p> {
         exprs.unwrap_or(List::NIL).iter().skip(1)
     }
 
-    /// As `estimate_expression_value`, but a call's arguments are computed only once for the table and
-    /// all its partitions. Two bounds in each partition would each run a user's function again.
-    pub fn estimate_call(self, expr: Expr<'p>) -> Expr<'p> {
-        let (root, top) =
-            (self.root(), self.ancestors().filter(|rel| rel.has_hypothetical_index()).last());
-        let (Some(entry), Some(call)) =
-            (top.unwrap_or(self).hypothetical_entry(), expr.read::<pg_sys::FuncExpr>())
-        else {
-            return root.estimate_expression_value(expr);
+    /// As `estimate_expression_value`, but only once for the table and all its partitions. Two bounds
+    /// in each partition would each run a user's function again.
+    pub fn estimate_once(self, expr: Expr<'p>) -> Expr<'p> {
+        let entries =
+            [self].into_iter().chain(self.ancestors()).filter_map(Self::hypothetical_entry);
+        let Some(entry) = (!expr.is_const()).then(|| entries.last()).flatten() else {
+            return self.root().estimate_expression_value(expr);
         };
-        // SAFETY: an argument's estimate has its type. One is kept only if it is in the entry's own
-        // context, and not in the short-lived one of the genetic optimizer.
+        // SAFETY: an estimate is kept only if it is in the entry's own context, and not in the
+        // short-lived one of the genetic optimizer.
         unsafe {
-            let once = |arg: Expr<'p>| {
-                let known = List::<Expr>::from_raw((*entry).estimates);
-                let position = known.iter().step_by(2).position(|other| other.equal(arg));
-                position.and_then(|position| known.get(2 * position + 1)).unwrap_or_else(|| {
-                    let value = root.estimate_expression_value(arg);
-                    let lasts =
-                        compat::memory_chunk_context(entry.cast()) == pg_sys::CurrentMemoryContext;
-                    if lasts && known.len() < 2 * MAX_ESTIMATES {
-                        (*entry).estimates =
-                            known.iter().chain([arg, value]).collect::<List<_>>().0;
-                    }
-                    value
-                })
-            };
-            let args = List::<Expr>::from_raw(call.args)
-                .iter()
-                .map(|arg| if arg.is_const() { arg } else { once(arg) });
-            let args = args.collect::<List<_>>().0;
-            root.estimate_expression_value(Expr::from_raw(palloc(pg_sys::FuncExpr {
-                args,
-                ..call
-            })))
+            let known = List::<Expr>::from_raw((*entry).estimates);
+            let position = known.iter().step_by(2).position(|other| other.equal(expr));
+            position.and_then(|position| known.get(2 * position + 1)).unwrap_or_else(|| {
+                let value = self.root().estimate_expression_value(expr);
+                let lasts =
+                    compat::memory_chunk_context(entry.cast()) == pg_sys::CurrentMemoryContext;
+                if lasts && known.len() < 2 * MAX_ESTIMATES {
+                    (*entry).estimates = known.iter().chain([expr, value]).collect::<List<_>>().0;
+                }
+                value
+            })
         }
+    }
+
+    /// As `estimate_expression_value`, with `estimate_once` for each argument of a call.
+    pub fn estimate_call(self, mut expr: Expr<'p>) -> Expr<'p> {
+        if let Some(call) = expr.read::<pg_sys::FuncExpr>() {
+            // SAFETY: the arguments are expressions, and an estimate has the type of its expression.
+            expr = unsafe {
+                let args = List::from_raw(call.args).iter().map(|arg| self.estimate_once(arg));
+                let args = args.collect::<List<_>>().0;
+                Expr::from_raw(palloc(pg_sys::FuncExpr { args, ..call }))
+            };
+        }
+        self.root().estimate_expression_value(expr)
     }
 
     /// Answers `get_index_stats_hook` for a column of the hypothetical index. Unless `make` is given,

@@ -81,28 +81,26 @@ impl<'p> ScanRel<'p> {
         assert!(indexes.iter().all(|index| index.fields().rel == rel.rel));
         // SAFETY: it exchanges lists of the same kinds, and the planner has just called
         // `create_index_paths` for this relation, in the same state.
-        let [_, paths, partial_paths, _] = unsafe {
-            let swap = |[indexes, paths, partial_paths, parameters]: [_; 4]| {
+        let [paths, partial_paths, ..] = unsafe {
+            let swap = |[paths, partial_paths, parameters, indexes, restrictions, joins]: [_;
+                            6]| {
                 let rel = &mut *rel.rel;
                 [
-                    replace(&mut rel.indexlist, indexes),
                     replace(&mut rel.pathlist, paths),
                     replace(&mut rel.partial_pathlist, partial_paths),
                     replace(&mut rel.ppilist, parameters),
+                    replace(&mut rel.indexlist, indexes),
+                    replace(&mut rel.baserestrictinfo, restrictions),
+                    replace(&mut rel.joininfo, joins),
                 ]
             };
-            equalities
-                .iter()
-                .for_each(|(join, equality)| (*join.0).parent_ec = equality.fields().parent_ec);
-            let (own, own_joins) = (
-                swap([indexes.0, null_mut(), null_mut(), null_mut()]),
-                self.replace_joininfo(joins),
-            );
-            self.with_baserestrictinfo(restrictions, || {
-                pg!(create_index_paths(rel.root().0, rel.rel))
-            });
+            for (join, equality) in equalities {
+                (*join.0).parent_ec = equality.fields().parent_ec;
+            }
+            let own =
+                swap([null_mut(), null_mut(), null_mut(), indexes.0, restrictions.0, joins.0]);
+            pg!(create_index_paths(rel.root().0, rel.rel));
             equalities.iter().for_each(|(join, _)| (*join.0).parent_ec = null_mut());
-            self.replace_joininfo(own_joins);
             swap(own).map(|list| List::from_raw(list))
         };
         let of = move |paths: List<Node<'p>>, is_partial| {

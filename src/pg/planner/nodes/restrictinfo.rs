@@ -24,7 +24,6 @@ pub enum Parts<'p> {
     And(List<Clause<'p>>),
     /// The arms of an OR, or what is under `NOT` or `IS TRUE`.
     Separate(List<Clause<'p>>),
-    One(Clause<'p>),
     None,
 }
 
@@ -54,6 +53,11 @@ impl<'p> RestrictInfo<'p> {
     pub fn clause(self) -> Expr<'p> {
         // SAFETY: this field holds the bare condition.
         unsafe { Expr::from_raw(self.fields().clause) }
+    }
+
+    /// Whether a hash or merge join can use it.
+    pub fn is_join_equality(self) -> bool {
+        self.fields().can_join && !self.fields().mergeopfamilies.is_null()
     }
 
     /// A copy that costs as much to check, but passes every row and offers no index its arms.
@@ -106,7 +110,7 @@ impl<'p> Clause<'p> {
                 }
             } else if let Some(test) = clause.read::<pg_sys::BooleanTest>() {
                 check_stack_depth();
-                Parts::One(Self::from_raw(test.arg))
+                Parts::Separate(List::of(&[Self::from_raw(test.arg)]))
             } else {
                 Parts::None
             }

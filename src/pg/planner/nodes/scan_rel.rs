@@ -8,7 +8,6 @@ use super::restrictinfo::RestrictInfo;
 use crate::pg::fmgr::catch_panic;
 use crate::pg::memory::PgVec;
 use core::ffi::c_void;
-use core::mem::replace;
 use core::ptr::null_mut;
 use pgrx::pg_sys::{self, JoinType};
 
@@ -27,25 +26,18 @@ impl<'p> ScanRel<'p> {
     pub fn uses_standard_scan(self) -> bool {
         // SAFETY: the entry belongs to the planner.
         let is_sampled = unsafe { !(*self.0.rte()).tablesample.is_null() };
+        let mut clauses = self.0.baserestrictinfo().iter().map(RestrictInfo::clause);
         !is_sampled
             && self.0.fields().fdwroutine.is_null()
             && !self.0.pathlist().iter().any(Cast::is::<pg_sys::CustomPath>)
-            && !self
-                .0
-                .baserestrictinfo()
-                .iter()
-                .any(|info| info.clause().is::<pg_sys::CurrentOfExpr>())
+            && !clauses.any(Cast::is::<pg_sys::CurrentOfExpr>)
     }
 
     /// Lets the planner see other conditions for a while. An error ends the planning, so then nothing
     /// needs to be put back.
-    pub(super) fn with_baserestrictinfo<T>(
-        self,
-        restrictions: List<RestrictInfo<'p>>,
-        run: impl FnOnce() -> T,
-    ) -> T {
+    fn with_baserestrictinfo<T>(self, all: List<RestrictInfo<'p>>, run: impl FnOnce() -> T) -> T {
         let written = self.0.baserestrictinfo();
-        self.0.set_baserestrictinfo(restrictions);
+        self.0.set_baserestrictinfo(all);
         let result = run();
         self.0.set_baserestrictinfo(written);
         result
@@ -105,13 +97,8 @@ impl<'p> ScanRel<'p> {
         // SAFETY: the relation and its paths belong to the planner.
         unsafe {
             let selectivity = self.with_baserestrictinfo(restrictions, || {
-                pg!(clauselist_selectivity(
-                    rel.root().0,
-                    restrictions.0,
-                    0,
-                    JoinType::JOIN_INNER,
-                    null_mut()
-                ))
+                let (root, inner) = (rel.root().0, JoinType::JOIN_INNER);
+                pg!(clauselist_selectivity(root, restrictions.0, 0, inner, null_mut()))
             });
             (*rel.rel).rows = pg!(clamp_row_est(rel.tuples() * selectivity));
             for path in self.all_paths().filter(|&path| (*path).param_info.is_null()) {
@@ -138,11 +125,6 @@ impl<'p> ScanRel<'p> {
                 }
             }
         });
-    }
-
-    pub(super) fn replace_joininfo(self, joins: List<RestrictInfo<'p>>) -> List<RestrictInfo<'p>> {
-        // SAFETY: both lists hold `RestrictInfo`s.
-        unsafe { List::from_raw(replace(&mut (*self.0.rel).joininfo, joins.0)) }
     }
 
     fn all_paths(self) -> impl Iterator<Item = *mut pg_sys::Path> {

@@ -5,7 +5,7 @@ use super::hypothetical::OpenedRel;
 use super::list::List;
 use super::node::{Cast, Handle, Node};
 use super::rel::Rel;
-use super::restrictinfo::Clause;
+use super::restrictinfo::RestrictInfo;
 use crate::pg::memory::PgVec;
 use crate::pg::server::check_stack_depth;
 use core::mem::take;
@@ -103,14 +103,9 @@ impl Rel<'_> {
         unsafe {
             let added = take(&mut (*entry).temporary_quals);
             if !added.is_null() {
-                let is_temporary = |clause: Clause| pg!(list_member_ptr(added, clause.as_ptr()));
-                let all = self.baserestrictinfo().iter();
-                self.set_baserestrictinfo(
-                    all.filter(|&info| {
-                        !is_temporary(info.into()) && !is_temporary(info.clause().into())
-                    })
-                    .collect(),
-                );
+                let has = |node| pg!(list_member_ptr(added, node));
+                let is_own = |one: &RestrictInfo| !has(one.as_ptr()) && !has(one.clause().as_ptr());
+                self.set_baserestrictinfo(self.baserestrictinfo().iter().filter(is_own).collect());
                 (*self.rte()).securityQuals = (*entry).security_quals;
                 let level = &raw mut (*self.root().0).qual_security_level;
                 *level = (*level).min((*entry).qual_security_level);

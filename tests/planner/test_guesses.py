@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.orders import BUSY_ORDERS
 from tests.support.plans import assert_reads_only, nodes, plan, reading
 
 T = "objectid_timestamp(o.id)"
@@ -93,6 +94,28 @@ def test_not_in_place_of_a_scan_that_stops_early(busy, guess, query):
 def test_a_scan_of_the_key_that_stops_early_keeps_its_order(busy, guess):
     query, *_ = guess("SELECT * FROM orders o WHERE {} ORDER BY id LIMIT 1")
     assert [node["Node Type"] for node in nodes(plan(busy, query))] == ["Limit", "Index Scan"]
+
+
+def test_a_limit_without_an_order_gets_no_bitmap(busy, guess):
+    busy.execute("""
+        CREATE TABLE shuffled AS TABLE orders ORDER BY md5(id::text);
+        CREATE INDEX ON shuffled (id); ANALYZE shuffled
+    """)
+    query, *_ = guess("SELECT * FROM shuffled o WHERE {} LIMIT 500")
+    assert [node["Node Type"] for node in nodes(plan(busy, query))] == ["Limit", "Index Scan"]
+
+
+def test_not_for_each_row_of_a_table_that_an_equality_joins(busy):
+    busy.execute("""
+        CREATE TABLE reports AS
+        SELECT customer, date '2025-01-01' AS first, date '2025-12-01' AS last
+        FROM generate_series(1, 20) customer;
+        ANALYZE reports
+    """)
+    window = f"{T}::date BETWEEN first AND last"
+    for rest in ["o.customer = r.customer", "o.customer = 0"]:
+        query = f"SELECT FROM reports r JOIN orders o ON {window} AND {rest}"
+        assert reading(busy, query).rows == BUSY_ORDERS + 20
 
 
 def test_under_a_limit_that_needs_every_group(busy, guess):

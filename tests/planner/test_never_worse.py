@@ -70,6 +70,7 @@ ARGUMENT_SHAPES = [
     "SELECT count(*) FROM {o} o WHERE {alone} AND o.customer = {customer}",
     "SELECT count(*) FROM by_customer o WHERE {alone} AND o.customer = {customer}",
     "SELECT o.n FROM {o} o WHERE {alone} ORDER BY o.n DESC LIMIT 10",
+    "SELECT count(*) FROM (SELECT o.n FROM {o} o WHERE {alone} LIMIT 100) page",
     "SELECT count(*) FROM m JOIN {o} o ON {joined}",
     "SELECT count(o.n) FROM m LEFT JOIN {o} o ON {joined}",
     "SELECT count(o.n) FROM m LEFT JOIN {o} o ON {joined} AND o.n % 500 = 0",
@@ -201,7 +202,12 @@ def effort(db, query, setting):
     bitmaps = (step for step in steps if step["Node Type"] == "Bitmap Index Scan")
     # An entry of an index takes about a tenth of a row's time.
     entries = sum(step["Actual Rows"] * step["Actual Loops"] for step in bitmaps) / 10
-    rows = rows_read(steps) + sum(in_vain) + sum(cached) + entries
+    replayed = (
+        step["Actual Rows"] * step["Actual Loops"]
+        for step in steps
+        if step["Node Type"] == "Nested Loop" and step["Plans"][-1]["Node Type"] == "Materialize"
+    )
+    rows = rows_read(steps) + sum(in_vain) + sum(cached) + sum(replayed) + entries
     return rows, rows + starts * ROWS_PER_START
 
 

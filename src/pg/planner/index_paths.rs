@@ -129,10 +129,11 @@ fn create_paths<'p>(
         scan.create_index_paths(copies, apply(rel.baserestrictinfo()), joins, &bounds_of_equalities)
     };
     let everywhere = create(indexes, matches!(allowed, Anywhere));
-    let in_one = match allowed {
-        OnlyIn(index) | OnlyInOrderOf(index) => Some(create(&[index], true)),
+    let of_unknown_width = match allowed {
+        OnlyIn(index) | PlainScanOf(index) => Some(create(&[index], true)),
+        AnyPlainScan => Some(create(indexes, true)),
         Anywhere | Nowhere => None,
     };
     let is_allowed = move |path: &Path| matches!(allowed, OnlyIn(_)) || !path.is_bitmap();
-    everywhere.chain(in_one.into_iter().flatten().filter(is_allowed))
+    everywhere.chain(of_unknown_width.into_iter().flatten().filter(is_allowed))
 }

@@ -83,10 +83,11 @@ impl<'p> Substitutes<'p> {
 
     /// As `apply`, but only where the bounds tell how many rows there are.
     pub fn for_estimate(&self, written: Restrictions<'p>) -> Restrictions<'p> {
-        self.replace(written, |one, substitute| match substitute.lossiness {
+        self.replace(written, |one, Substitute { clauses, lossiness, is_of_unknown_width }| {
             // A fresh `RestrictInfo`, because the old one caches a `norm_selec` made without statistics.
-            Lossiness::VeryLossy => Some(List::of(&[self.restrictinfo(one.clause(), one)])),
-            _ => Some(substitute.clauses),
+            let fresh = || List::of(&[self.restrictinfo(one.clause(), one)]);
+            let tells = lossiness != Lossiness::VeryLossy && !is_of_unknown_width;
+            Some(if tells { clauses } else { fresh() })
         })
     }
 

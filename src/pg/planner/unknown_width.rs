@@ -14,8 +14,9 @@ const NARROW_SELECTIVITY: f64 = 0.5;
 pub enum AllowedIndexes<'p> {
     Anywhere,
     OnlyIn(Index<'p>),
-    /// Not in a bitmap, which would lose the order that lets the query stop early.
-    OnlyInOrderOf(Index<'p>),
+    /// These two are for a query that can stop early, which a bitmap cannot.
+    AnyPlainScan,
+    PlainScanOf(Index<'p>),
     Nowhere,
 }
 
@@ -43,12 +44,14 @@ impl<'p> AllowedIndexes<'p> {
         };
         let competitors =
             || own.iter().filter(|own| own.selectivity < NARROW_SELECTIVITY || stops_early(own));
-        let Some(&IndexScan { index, .. }) = competitors().next() else { return Self::Anywhere };
+        let Some(&IndexScan { index, .. }) = competitors().next() else {
+            return if root.has_unordered_limit() { Self::AnyPlainScan } else { Self::Anywhere };
+        };
         // A parameterized scan would be displaced by one of the same index that is not.
         if competitors().any(|own| own.is_parameterized || !own.index.is_same(index)) {
             Self::Nowhere
-        } else if competitors().any(stops_early) {
-            Self::OnlyInOrderOf(index)
+        } else if root.has_unordered_limit() || competitors().any(stops_early) {
+            Self::PlainScanOf(index)
         } else {
             Self::OnlyIn(index)
         }
@@ -56,8 +59,8 @@ impl<'p> AllowedIndexes<'p> {
 
     pub fn includes(self, index: Index<'p>) -> bool {
         match self {
-            Self::Anywhere => true,
-            Self::OnlyIn(only) | Self::OnlyInOrderOf(only) => only.is_same(index),
+            Self::Anywhere | Self::AnyPlainScan => true,
+            Self::OnlyIn(only) | Self::PlainScanOf(only) => only.is_same(index),
             Self::Nowhere => false,
         }
     }

@@ -67,6 +67,11 @@ impl<'p> PlannerInfo<'p> {
         unsafe { pg!(bms_num_members(self.fields().all_baserels)) > 1 }
     }
 
+    /// Whether a `LIMIT` ends the scans, in whatever order their rows come.
+    pub fn has_unordered_limit(self) -> bool {
+        self.fields().limit_tuples > 0.0 && self.fields().query_pathkeys.is_null()
+    }
+
     /// Whether it has already planned each `min` and `max` as the first row of an index. Only that
     /// plan makes this relation before the scans are planned.
     pub fn has_minmax_agg_path(self) -> bool {

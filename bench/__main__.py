@@ -116,6 +116,8 @@ def compare_editions(server: Server, options: argparse.Namespace) -> None:
         jobs = portable.EditionJobs(server, databases, options.rows, options.rounds)
         show(f"Without the library, {jobs.ids:,} ids", jobs.results(), portable.CONTENDERS)
         print("", *report.sizes(jobs.footprints(), portable.CONTENDERS), sep="\n")
+        lists = portable.not_in_results(plain, options.rounds)
+        show("Without the library, beside a text key", lists, portable.KEYS)
     prices = portable.collation_results(server.installation, SETTINGS, options.rows, options.rounds)
     show("Without the library, in glibc's en_US", prices, list(portable.LOCALES))
 

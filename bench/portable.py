@@ -12,12 +12,14 @@ from tools.locales import compiled_locales
 from tools.server import Server, running_server
 
 CONTENDERS = ["objectid", "portable"]
+KEYS = ["objectid", "text"]
 # The domain has its database's collation. The first name is the one that ratios are given for.
 LOCALES = {"objectid": "en_US.UTF-8", "in C": "C"}
 SCRIPT = PROJECT / "sql/portable.sql"
 # Shares of --rows, which keep the slower edition's rounds short.
 IDS, DOCUMENTS = 5, 100
 LOOKUPS = 20_000
+NOT_IN = 5_000, 500  # The rows, and the ids in the list.
 LOOK_UP = "SELECT count((SELECT true FROM events WHERE id = wanted.id)) FROM wanted"
 WINDOWS = f"""SELECT sum((SELECT count(*) FROM events WHERE id >= objectid_min(start)
                           AND id < objectid_min(start + interval '1 hour')))
@@ -63,6 +65,26 @@ def collation_results(
             yield Result(job, timed_reads(databases, job, query, rounds), "in C")
 
 
+def not_in_results(db: Connection, rounds: int) -> Iterator[Result]:
+    """The plain SQL edition beside a text key: NOT IN, and what the ORMs' set-ups send for it."""
+    rows, length = NOT_IN
+    db.execute(f"""
+        CREATE TABLE by_text (id text PRIMARY KEY);
+        CREATE TABLE by_objectid (id objectid PRIMARY KEY);
+        INSERT INTO by_text SELECT left(md5(n::text), 24) FROM generate_series(1, {rows}) AS n;
+        INSERT INTO by_objectid TABLE by_text;
+        ANALYZE by_text, by_objectid""")
+    listed = ", ".join(f"'{id}'" for (id,) in db.execute(f"TABLE by_text LIMIT {length}"))
+    for form in ["id NOT IN ({})", "NOT (id IN ({}))"]:
+        job = f"{form.format(f'{length} ids')}, on {rows:,} rows"
+        queries = {
+            key: f"SELECT count(*) FROM by_{key} WHERE {form.format(listed)}" for key in KEYS
+        }
+        require_equal(job, {key: value(db, query) for key, query in queries.items()})
+        runs = {key: partial(cpu_seconds, db, query) for key, query in queries.items()}
+        yield Result(job, interleave(runs, rounds), "text")
+
+
 def timed_reads(
     databases: Mapping[str, Connection], job: str, query: str, rounds: int
 ) -> dict[str, list[float]]:
@@ -88,9 +110,6 @@ class EditionJobs:
             db.execute("VACUUM (FREEZE, ANALYZE) events")
         yield self.read(f"{LOOKUPS:,} lookups", LOOK_UP)
         yield self.read("1,000 one-hour windows, by bounds", WINDOWS)
-        listed = ", ".join(f"'{n:024x}'" for n in range(20))
-        unlisted = f"SELECT count(*) FROM wanted WHERE id NOT IN ({listed})"
-        yield self.read(f"NOT IN 20 ids, on {LOOKUPS:,} rows", unlisted)
         times = "SELECT sum(date_part('epoch', objectid_timestamp(id))) FROM events"
         yield self.read("every id's time", times)
         load = f"INSERT INTO orders {documents.LOADS['objectid']}"

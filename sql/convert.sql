@@ -3,8 +3,7 @@
 --     psql --set=to=extension --file=sql/convert.sql
 --     psql --set=to=portable --file=sql/convert.sql
 --
--- The two cannot share a name, so the columns are text in between. Nothing is dropped with CASCADE:
--- any other object that needs the old edition stops the script, and the transaction undoes it all.
+-- portable.sql does the work, as it does for an update: everything is kept, or nothing changes.
 
 \set ON_ERROR_STOP on
 \if :{?to}
@@ -13,7 +12,7 @@
 \endif
 BEGIN;
 
-SELECT :'to' = 'extension' AS to_extension, set_config('objectid_portable.to', :'to', true) \gset
+SELECT set_config('objectid_portable.to', :'to', true) \gset
 DO $$
 DECLARE
     wanted text := current_setting('objectid_portable.to');
@@ -29,46 +28,15 @@ BEGIN
     END IF;
 END $$;
 
--- Each step has a statement to run before the editions change, and one that reverses it afterwards.
-CREATE TEMP TABLE objectid_steps ON COMMIT DROP AS
-WITH id_columns AS (
-    SELECT attrelid, attnum, attname, attinhcount,
-           CASE WHEN atttypid = 'objectid'::regtype THEN '' ELSE '[]' END AS brackets
-    FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
-    WHERE atttypid IN ('objectid'::regtype, 'objectid[]'::regtype) AND relkind IN ('r', 'p')
-)
-SELECT 1 AS stage,
-       format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname) AS before,
-       format('ALTER TABLE %1$s ADD CONSTRAINT %2$I %3$s; '
-              'COMMENT ON CONSTRAINT %2$I ON %1$s IS %4$L',
-              conrelid::regclass, conname, pg_get_constraintdef(oid),
-              obj_description(oid, 'pg_constraint')) AS after
-FROM pg_constraint
-WHERE contype = 'f' AND conparentid = 0 AND EXISTS (
-    SELECT FROM id_columns WHERE attrelid = conrelid AND attnum = ANY (conkey)
-                              OR attrelid = confrelid AND attnum = ANY (confkey))
-UNION ALL
-SELECT 2, format('ALTER TABLE ONLY %s ALTER %I DROP DEFAULT', adrelid::regclass, attname),
-       format('ALTER TABLE ONLY %s ALTER %I SET DEFAULT %s',
-              adrelid::regclass, attname, pg_get_expr(adbin, adrelid))
-FROM id_columns JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-UNION ALL
--- One statement for all of a table's columns rewrites it once. Partitions follow their parent.
-SELECT 3,
-       format('ALTER TABLE %s ', attrelid::regclass)
-           || string_agg(format('ALTER %I TYPE text%s COLLATE "C"', attname, brackets), ', '),
-       format('ALTER TABLE %s ', attrelid::regclass)
-           || string_agg(format('ALTER %I TYPE objectid%s', attname, brackets), ', ')
-FROM id_columns WHERE attinhcount = 0 GROUP BY attrelid
-UNION ALL
--- A change of type discards the column's statistics.
-SELECT DISTINCT 0, NULL, format('ANALYZE %s', attrelid::regclass) FROM id_columns;
-
-SELECT before FROM objectid_steps ORDER BY stage \gexec
-
-\if :to_extension
+-- portable.sql calls this when the columns are text, and nothing else needs the old edition.
+CREATE FUNCTION pg_temp.objectid_remove_edition() RETURNS void LANGUAGE plpgsql
+SET client_min_messages = warning AS $$
+BEGIN
+    IF current_setting('objectid_portable.to') = 'portable' THEN
+        DROP EXTENSION objectid;
+        RETURN;
+    END IF;
     -- What version 0.2.0 lacks is skipped, without a notice.
-    SET LOCAL client_min_messages = warning;
     DROP OPERATOR IF EXISTS <> (objectid, objectid), <> (objectid, text), <> (text, objectid),
         === (objectid, objectid), === (objectid, text), === (text, objectid),
         <> ("char", text), <> (text, "char");
@@ -88,10 +56,8 @@ SELECT before FROM objectid_steps ORDER BY stage \gexec
     DROP FUNCTION IF EXISTS objectid_internal_locale_sorts_hex;
     DROP COLLATION IF EXISTS objectid;
     CREATE EXTENSION objectid;
-\else
-    DROP EXTENSION objectid;
-    \ir portable.sql
-\endif
+END $$;
 
-SELECT after FROM objectid_steps ORDER BY stage DESC \gexec
+\ir portable.sql
+DROP FUNCTION pg_temp.objectid_remove_edition;
 COMMIT;

@@ -11,6 +11,8 @@ DECLARE
     installed pg_type := (SELECT pg_type FROM pg_type WHERE oid = to_regtype('objectid'));
     -- The domain of version 0.2.0 has this collation, and ALTER DOMAIN cannot change one.
     is_outdated boolean := installed.typcollation = '"C"'::regcollation;
+    -- sql/convert.sql runs this script too, after it has defined this function.
+    is_conversion boolean := to_regproc('pg_temp.objectid_remove_edition') IS NOT NULL;
     callers_settings jsonb := (
         SELECT jsonb_object_agg(name, setting) FROM pg_settings
         WHERE name IN ('search_path', 'check_function_bodies', 'DateStyle', 'extra_float_digits'));
@@ -20,6 +22,112 @@ DECLARE
     operands text[];
     command text;
     detail text;
+    as_it_was jsonb;
+    as_it_is jsonb;
+
+    -- Describes the tables that hold ids, and all that depends on them or on objectid, as
+    -- {object: {property: value}}. Every column of a catalog counts unless it is left out here.
+    describe_all CURSOR FOR
+    WITH RECURSIVE edge AS (
+        SELECT refclassid, refobjid, classid, objid FROM pg_depend
+        UNION ALL  -- From a view's query to the view, and from an index to its constraint.
+        SELECT classid, objid, refclassid, refobjid FROM pg_depend WHERE deptype = 'i'
+    ), object (classid, objid) AS (
+        SELECT tableoid, oid FROM pg_type WHERE oid = to_regtype('objectid')
+        UNION SELECT tableoid, oid FROM pg_proc WHERE starts_with(proname, 'objectid_')
+        UNION SELECT tableoid, oid FROM pg_extension WHERE extname = 'objectid'
+        UNION SELECT edge.classid, edge.objid FROM object
+              JOIN edge ON (refclassid, refobjid) = (object.classid, object.objid)
+    ), ignored (columns) AS (
+        -- Numbers that a new object or a rewritten table gets anew. Definitions stand in for them.
+        SELECT array_agg(attname::text) || '{relpages, reltuples, relallvisible, relallfrozen,
+            relhasindex, relhasrules, relhastriggers, relhassubclass, indcheckxmin, attlen,
+            attbyval, attalign, attstorage, attndims, attcacheoff, atthasmissing, attmissingval,
+            attoptions, connoinherit}'
+        FROM pg_attribute
+        WHERE attrelid < 16384 AND attname !~ 'owner$|tablespace$' AND atttypid = ANY (
+            '{oid, oid[], oidvector, xid, regproc, pg_node_tree, aclitem[]}'::regtype[])
+    ), entry AS (
+        SELECT classid, objid, part.* FROM object, LATERAL (
+            SELECT 0, to_jsonb(pg_class) || coalesce(to_jsonb(pg_index), '{}'),
+                   pg_get_indexdef(indexrelid), coalesce(relacl, acldefault('r', relowner))
+            FROM pg_class LEFT JOIN pg_index ON indexrelid = oid
+            WHERE (pg_class.tableoid, oid) = (classid, objid)
+                AND relnamespace::regnamespace::text !~ '^pg_toast'
+            UNION ALL
+            SELECT attnum, to_jsonb(pg_attribute) || jsonb_build_object(
+                       'storage', nullif(attstorage, typstorage),
+                       -- Newer servers keep a pg_attver of their own here.
+                       'options', ARRAY(SELECT * FROM unnest(attoptions) AS o WHERE o !~ '^pg_'),
+                       'collation', CASE WHEN relkind <> 'v' AND attcollation <> typcollation
+                                         THEN attcollation::regcollation END),
+                   format_type(atttypid, atttypmod), attacl
+            FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
+            JOIN pg_type ON pg_type.oid = atttypid
+            WHERE (pg_class.tableoid, attrelid) = (classid, objid) AND attnum > 0
+                AND relkind IN ('r', 'p', 'f', 'v')
+            UNION ALL
+            SELECT 0, to_jsonb(pg_constraint) || jsonb_build_object('tgenabled', ARRAY(
+                       SELECT tgenabled FROM pg_trigger WHERE tgconstraint = objid ORDER BY 1)),
+                   pg_get_constraintdef(oid), NULL
+            FROM pg_constraint WHERE (tableoid, oid) = (classid, objid) AND contypid = 0
+                -- Not the server's own copies of a foreign key, one for each partition referenced.
+                AND NOT (contype = 'f' AND conparentid <> 0 AND confrelid IN (
+                    SELECT inhrelid FROM pg_inherits))
+            UNION ALL
+            SELECT 0, to_jsonb(pg_trigger), pg_get_triggerdef(oid), NULL
+            FROM pg_trigger WHERE (tableoid, oid) = (classid, objid) AND NOT tgisinternal
+            UNION ALL
+            SELECT 0, to_jsonb(pg_rewrite), pg_get_ruledef(oid), NULL
+            FROM pg_rewrite WHERE (tableoid, oid) = (classid, objid)
+            UNION ALL
+            SELECT 0, to_jsonb(pg_attrdef), pg_get_expr(adbin, adrelid), NULL
+            FROM pg_attrdef WHERE (tableoid, oid) = (classid, objid)
+            UNION ALL
+            SELECT 0, to_jsonb(pg_statistic_ext), pg_get_statisticsobjdef(oid), NULL
+            FROM pg_statistic_ext WHERE (tableoid, oid) = (classid, objid)
+            UNION ALL
+            SELECT 0, to_jsonb(pg_proc), pg_get_function_sqlbody(oid),
+                   coalesce(proacl, acldefault('f', proowner))
+            FROM pg_proc WHERE (tableoid, oid) = (classid, objid)
+                AND NOT starts_with(proname, 'objectid_') AND prokind <> 'a'
+        ) AS part (objsubid, properties, definition, acl)
+    ), described (name, properties) AS (
+        SELECT pg_describe_object(classid, objid, entry.objsubid),
+            properties - columns || jsonb_build_object(
+                -- Only one edition casts an id to text, and a cast that matters is under "calls".
+                'definition',
+                    regexp_replace(definition, '::(text|objectid)([[][]])*|[()]', '', 'g'),
+                'calls', ARRAY(
+                    SELECT DISTINCT pg_describe_object(refclassid, refobjid, 0) FROM pg_depend d
+                    WHERE (d.classid, d.objid) = (entry.classid, entry.objid) AND (
+                        refclassid IN ('pg_proc'::regclass, 'pg_extension'::regclass)
+                        OR (refclassid, refobjid) IN (
+                            SELECT tableoid, oid FROM pg_operator WHERE oprleft <> oprright))
+                    ORDER BY 1),
+                'privileges', ARRAY(SELECT item::text FROM unnest(acl) AS item ORDER BY 1),
+                'comment', (
+                    SELECT description FROM pg_description d
+                    WHERE (classoid, objoid, d.objsubid) = (classid, objid, entry.objsubid)),
+                'security labels', ARRAY(
+                    SELECT label FROM pg_seclabel l
+                    WHERE (classoid, objoid, l.objsubid) = (classid, objid, entry.objsubid)
+                    ORDER BY provider),
+                'statistics targets', ARRAY(
+                    SELECT attstattarget FROM pg_attribute JOIN pg_index ON indexrelid = attrelid
+                    WHERE classid = 'pg_class'::regclass AND attrelid = objid ORDER BY attnum))
+        FROM entry, ignored
+        UNION ALL
+        -- The editions' own objects differ, but who may use those that both have must not.
+        SELECT pg_describe_object(tableoid, oid, 0),
+               jsonb_build_object('public', has_function_privilege('public', oid, 'EXECUTE'))
+        FROM pg_proc WHERE proname ~ ('^objectid_(try_parse|is_valid|from_text|from_jsonb'
+                                      '|to_ejson|timestamp|min|max|generate|plain_json)$')
+        UNION ALL
+        SELECT 'type objectid',
+               jsonb_build_object('public', has_type_privilege('public', 'objectid', 'USAGE'))
+    )
+    SELECT jsonb_object_agg(name, properties) FROM described;
 BEGIN
 
 SELECT oid INTO other_type FROM pg_type WHERE typname = 'objectid' AND typtype <> 'c';
@@ -27,29 +135,33 @@ IF EXISTS (SELECT FROM pg_constraint
            WHERE contypid = installed.oid AND conname = 'objectid_is_24_lower_case_hex_digits') THEN
     PERFORM set_config('search_path',
         installed.typnamespace::regnamespace || ', ' || current_setting('search_path'), true);
-ELSIF other_type IS NOT NULL THEN
+ELSIF other_type IS NOT NULL AND NOT is_conversion THEN
     RAISE duplicate_object USING MESSAGE = format('type "%s" already exists', other_type),
         HINT = CASE WHEN installed.oid IS NULL THEN 'Put its schema on the search_path.'
                ELSE 'To change between the extension and this edition, run sql/convert.sql.' END;
 END IF;
 
 
--- Taking down an outdated domain
--- ------------------------------
+-- Taking down an outdated domain, or the other edition
+-- ----------------------------------------------------
 
--- Its columns become text, and what else depends on it is dropped, to be put back on the new one.
+-- Its columns become text, and what else depends on it is dropped, to be put back on the new type.
 -- Nothing is dropped with CASCADE, so an object of a kind that is not listed here stops the script.
-IF is_outdated THEN
-    IF installed.typnotnull OR installed.typdefault IS NOT NULL
-        OR (SELECT count(*) FROM pg_constraint WHERE contypid = installed.oid) > 1 THEN
+-- So does any difference in the description, which is taken now and at the end.
+IF is_outdated OR is_conversion THEN
+    IF installed.typnotnull OR installed.typdefault IS NOT NULL OR EXISTS (
+        SELECT FROM pg_constraint
+        WHERE contypid = installed.oid AND conname !~ '^objectid_(is_24|cannot_be|needs_a)_')
+    THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'cannot update domain objectid: it was given a default or a constraint',
+            MESSAGE = 'cannot replace domain objectid: it was given a default or a constraint',
             HINT = 'Drop that, run this script, and add it again.';
     END IF;
     -- As for pg_dump: constants must read back as they were, and a body may name a dropped view.
     SET LOCAL DateStyle = ISO;
     SET LOCAL extra_float_digits = 3;
     SET LOCAL check_function_bodies = off;
+    OPEN describe_all; FETCH describe_all INTO as_it_was; CLOSE describe_all;
 
     WITH RECURSIVE dependency AS (
         -- pg_depend, in which a view also stands for its columns and its query.
@@ -64,6 +176,10 @@ IF is_outdated THEN
             AND view.oid = CASE WHEN classid = 'pg_class'::regclass THEN objid ELSE ev_class END
     ), path (classid, objid, objsubid, depth, refclassid) AS (
         SELECT 'pg_type'::regclass::oid, installed.oid, 0, 0, 0::oid
+        UNION
+        -- Some functions, such as objectid_plain_json, do not depend on the type.
+        SELECT tableoid, oid, 0, 0, 0 FROM pg_proc
+        WHERE is_conversion AND starts_with(proname, 'objectid_')
         UNION
         SELECT next.classid, next.objid, next.objsubid, depth + 1, next.refclassid
         FROM path JOIN dependency AS next
@@ -83,19 +199,21 @@ IF is_outdated THEN
         GROUP BY classid, objid, type, identity
     ), remade AS (
         -- A row for each kind that can be made again. Most need no more than DROP to remove them.
+        -- A conversion takes no query along: on the extension it would go on comparing ids as text.
         SELECT dependent.*, made.* FROM dependent, LATERAL (
             SELECT NULL, '', installed.typowner,
                    coalesce(installed.typacl, acldefault('T', installed.typowner)), 'TYPE'
-            WHERE kind = 'type' AND objid = installed.oid
+            WHERE kind = 'type' AND objid = installed.oid AND NOT is_conversion
             UNION ALL
             SELECT NULL, pg_get_functiondef(oid), proowner,
                    coalesce(proacl, acldefault('f', proowner)), 'ROUTINE'
             FROM pg_proc WHERE kind IN ('function', 'procedure') AND oid = objid
+                AND NOT is_conversion
             UNION ALL
             SELECT NULL, format('CREATE VIEW %s %s AS %s', identity,
                        'WITH (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(oid)),
                    relowner, coalesce(relacl, acldefault('r', relowner)), 'TABLE'
-            FROM pg_class WHERE kind = 'view' AND oid = objid
+            FROM pg_class WHERE kind = 'view' AND oid = objid AND NOT is_conversion
             UNION ALL
             SELECT *, NULL, NULL, NULL FROM (
                 SELECT format('ALTER TABLE ONLY %s ALTER %I DROP DEFAULT',
@@ -116,9 +234,7 @@ IF is_outdated THEN
                     replace(pg_get_indexdef(objid), format('%I ON ONLY ', relname),
                             format('%I ON ', relname)),
                     (SELECT format('ALTER INDEX %s SET TABLESPACE %I', identity, spcname)
-                     FROM pg_tablespace WHERE oid = reltablespace),
-                    (SELECT format('ALTER TABLE %s CLUSTER ON %I', indrelid::regclass, relname)
-                     FROM pg_index WHERE indexrelid = objid AND indisclustered))
+                     FROM pg_tablespace WHERE oid = reltablespace))
                 FROM pg_class WHERE kind = 'index' AND oid = objid AND uses_type_or_function
                     AND NOT relispartition
                 UNION ALL
@@ -128,7 +244,7 @@ IF is_outdated THEN
                 UNION ALL
                 SELECT NULL, pg_get_ruledef(oid)
                 FROM pg_rewrite WHERE kind = 'rule' AND oid = objid AND ev_enabled = 'O'
-                    AND rulename <> '_RETURN'
+                    AND rulename <> '_RETURN' AND NOT is_conversion
             ) AS part_of_a_table
         ) AS made (removal, definition, owner, acl, acl_kind)
     ), privilege AS (
@@ -170,6 +286,51 @@ IF is_outdated THEN
         JOIN pg_class ON pg_class.oid = attrelid
         WHERE relkind IN ('r', 'p', 'f') AND attinhcount = 0 GROUP BY attrelid
         UNION ALL
+        SELECT 0, 'SELECT pg_temp.objectid_remove_edition()', '' WHERE is_conversion
+        UNION ALL
+        -- A partition's index is made anew from its root's, with a name and options from there.
+        SELECT 200, '', format('DO %L', format($rename$
+            DECLARE
+                made regclass := indexrelid FROM pg_index WHERE indrelid = %L::regclass
+                    AND pg_partition_root(indexrelid) = %L::regclass;
+            BEGIN
+                IF made IS DISTINCT FROM to_regclass(%3$L) THEN
+                    EXECUTE format('ALTER INDEX %%s RENAME TO %%I', made, %4$L);
+                END IF;
+                EXECUTE %5$L;
+            END$rename$, indrelid::regclass, pg_partition_root(objid), identity, relname,
+            coalesce('ALTER INDEX ' || identity || ' SET (' || array_to_string(reloptions, ', ')
+                     || ')', '')))
+        FROM dependent JOIN pg_class ON oid = objid JOIN pg_index ON indexrelid = objid
+        WHERE kind = 'index' AND relispartition
+        UNION ALL
+        SELECT 300, '', format('ALTER TABLE ONLY %s %s %I', indrelid::regclass, role, relname)
+        FROM dependent JOIN pg_class ON oid = objid JOIN pg_index ON indexrelid = objid,
+            LATERAL (SELECT 'CLUSTER ON' WHERE indisclustered UNION ALL
+                     SELECT 'REPLICA IDENTITY USING INDEX' WHERE indisreplident) AS roles (role)
+        WHERE kind = 'index'
+        UNION ALL
+        -- A change of type resets a column's storage and compression.
+        SELECT 300, '', format('ALTER TABLE ONLY %s ALTER %I SET %s', identity, attname, setting)
+        FROM dependent JOIN pg_attribute ON attrelid = objid JOIN pg_type ON oid = atttypid,
+            LATERAL (
+                SELECT 'STORAGE ' || CASE attstorage WHEN 'p' THEN 'PLAIN' WHEN 'm' THEN 'MAIN'
+                                                     WHEN 'e' THEN 'EXTERNAL' ELSE 'EXTENDED' END
+                WHERE attstorage <> typstorage
+                UNION ALL
+                SELECT 'COMPRESSION ' || CASE attcompression WHEN 'p' THEN 'pglz' ELSE 'lz4' END
+                WHERE attcompression <> '') AS settings (setting)
+        WHERE kind = 'table' AND atttypid IN (installed.oid, installed.typarray)
+        UNION ALL
+        -- Forced row security would hide rows from the check of a foreign key, and from ANALYZE.
+        SELECT 2000, format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', oid::regclass),
+               format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', oid::regclass)
+        FROM pg_class WHERE relforcerowsecurity AND oid IN (
+            SELECT objid FROM dependent WHERE kind = 'table'
+            UNION ALL
+            SELECT unnest(ARRAY[conrelid, confrelid]) FROM dependent
+            JOIN pg_constraint ON oid = objid WHERE kind = 'constraint')
+        UNION ALL
         -- A change of type discards a column's statistics.
         SELECT 1000, '', 'ANALYZE ' || identity FROM dependent WHERE kind = 'table'
     )
@@ -182,9 +343,9 @@ BEGIN
         EXECUTE command;
     END LOOP;
 EXCEPTION WHEN dependent_objects_still_exist OR feature_not_supported OR invalid_table_definition
-THEN
+    OR datatype_mismatch OR undefined_object THEN
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
-    RAISE dependent_objects_still_exist USING MESSAGE = 'cannot update objectid: ' || SQLERRM,
+    RAISE dependent_objects_still_exist USING MESSAGE = 'cannot replace objectid: ' || SQLERRM,
         DETAIL = coalesce(nullif(detail, ''), command),
         HINT = 'Drop that, run this script, and create it again; or copy the data with a dump.';
 END;
@@ -192,6 +353,9 @@ END;
 
 -- The domain
 -- ----------
+
+<<edition>> BEGIN
+EXIT edition WHEN is_conversion AND installed.typtype = 'd';  -- The extension has taken its place.
 
 CREATE OR REPLACE FUNCTION objectid_internal_locale_sorts_hex() RETURNS boolean
 IMMUTABLE STRICT PARALLEL SAFE
@@ -226,34 +390,14 @@ IF to_regtype('objectid') IS NULL THEN
     ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_a_subdocument_so_take_its_id_field
         CHECK (VALUE NOT LIKE '{%' OR strpos(VALUE, '"_id":') = 0);
     ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_an_empty_string CHECK (VALUE <> '');
-    ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_an_object_so_take_the_key_that_has_the_id
+    ALTER DOMAIN objectid
+        ADD CONSTRAINT objectid_cannot_be_an_object_so_take_the_key_that_has_the_id
         CHECK (VALUE NOT LIKE '{%');
     ALTER DOMAIN objectid ADD CONSTRAINT objectid_cannot_be_in_quotes CHECK (VALUE NOT LIKE '"%');
     ALTER DOMAIN objectid ADD CONSTRAINT objectid_is_24_lower_case_hex_digits
         CHECK (octet_length(VALUE) = 24 AND VALUE COLLATE "C" !~ '[^0-9a-f]');
 
-    -- With text's <>, an id in another spelling differs from every id, and a DELETE takes the row
-    -- that it was to keep. These operators check both sides first, and the planner needs their
-    -- negator for its estimates. Others would do harm: one for = takes the index from IN, one for <
-    -- breaks row comparisons, and one for varchar captures the comparison of any two varchars.
-    FOREACH operands SLICE 1
-    IN ARRAY '{{objectid, objectid}, {objectid, text}, {text, objectid}}'::text[] LOOP
-        EXECUTE format($$
-            CREATE FUNCTION objectid_internal_eq(%1$s, %2$s) RETURNS boolean
-                IMMUTABLE STRICT PARALLEL SAFE COST 1
-                RETURN $1::objectid::text = $2::objectid::text;
-            CREATE FUNCTION objectid_internal_ne(%1$s, %2$s) RETURNS boolean
-                IMMUTABLE STRICT PARALLEL SAFE COST 1
-                RETURN $1::objectid::text <> $2::objectid::text;
-            CREATE OPERATOR === (LEFTARG = %1$s, RIGHTARG = %2$s, FUNCTION = objectid_internal_eq,
-                                 RESTRICT = eqsel, JOIN = eqjoinsel);
-            CREATE OPERATOR <> (LEFTARG = %1$s, RIGHTARG = %2$s, FUNCTION = objectid_internal_ne,
-                                RESTRICT = neqsel, JOIN = neqjoinsel, NEGATOR = ===);
-            GRANT EXECUTE ON FUNCTION
-                objectid_internal_eq(%1$s, %2$s), objectid_internal_ne(%1$s, %2$s) TO PUBLIC$$,
-            VARIADIC operands);
-    END LOOP;
-    -- The catalogs' "char" casts to text and so to objectid, which would make its <> ambiguous.
+    -- The catalogs' "char" casts to text and so to objectid, so the <> below would be ambiguous.
     FOREACH operands SLICE 1 IN ARRAY ARRAY[['"char"', 'text'], ['text', '"char"']] LOOP
         EXECUTE format($$
             CREATE FUNCTION objectid_internal_ne(%1$s, %2$s) RETURNS boolean
@@ -264,9 +408,47 @@ IF to_regtype('objectid') IS NULL THEN
     END LOOP;
 END IF;
 
-FOREACH command IN ARRAY put_back LOOP
-    EXECUTE command;
+-- With text's <>, an id in another spelling differs from every id, and a DELETE takes the row that
+-- it was to keep. These operators check both sides first, and the planner needs their negator for
+-- its estimates. Others would do harm: one for = takes the index from IN, one for < breaks row
+-- comparisons, and one for varchar captures the comparison of any two varchars.
+FOREACH operands SLICE 1 IN ARRAY '{{objectid, objectid, NULL, NULL},
+    {objectid, text, $2, $1}, {text, objectid, $1, $2}}'::text[]  -- Two types, the text and the id.
+LOOP
+    FOR command IN
+        SELECT format('CREATE OR REPLACE FUNCTION %s(%s, %s) RETURNS boolean '
+                      'IMMUTABLE STRICT PARALLEL SAFE COST 1 ', name, operands[1], operands[2])
+            || CASE WHEN operands[3] IS NULL THEN format('RETURN $1::text %s $2::text', operator)
+            -- NOT IN calls this for each row and each id. PL/pgSQL prepares its expression only
+            -- once, and decode is faster than the domain's check, which is left to raise the error.
+            ELSE format($body$LANGUAGE plpgsql AS $$ BEGIN
+                IF octet_length(%2$s) = 24 AND encode(decode(%2$s, 'hex'), 'hex') = %2$s THEN
+                    RETURN $1::text %1$s $2::text;
+                END IF;
+                DECLARE refused %3$s%%TYPE := %2$s; BEGIN END;
+            END $$ $body$, operator, operands[3], operands[4]) END
+        FROM (VALUES ('objectid_internal_eq', '='), ('objectid_internal_ne', '<>'))
+            AS functions (name, operator)
+    LOOP
+        EXECUTE command;
+    END LOOP;
+    CONTINUE WHEN to_regoperator(format('===(%s, %s)', VARIADIC operands)) IS NOT NULL;
+    EXECUTE format($$
+        CREATE OPERATOR === (LEFTARG = %1$s, RIGHTARG = %2$s, FUNCTION = objectid_internal_eq,
+                             RESTRICT = eqsel, JOIN = eqjoinsel);
+        CREATE OPERATOR <> (LEFTARG = %1$s, RIGHTARG = %2$s, FUNCTION = objectid_internal_ne,
+                            RESTRICT = neqsel, JOIN = neqjoinsel, NEGATOR = ===);
+        GRANT EXECUTE ON FUNCTION
+            objectid_internal_eq(%1$s, %2$s), objectid_internal_ne(%1$s, %2$s) TO PUBLIC$$,
+        VARIADIC operands);
 END LOOP;
+
+-- An update puts the old version's functions back too, so the new ones must come after this.
+IF NOT is_conversion THEN
+    FOREACH command IN ARRAY put_back LOOP
+        EXECUTE command;
+    END LOOP;
+END IF;
 COMMENT ON DOMAIN objectid IS 'MongoDB''s ObjectId, as 24 lower-case hex digits';
 
 
@@ -619,6 +801,33 @@ FOR command IN
 LOOP
     EXECUTE command;
 END LOOP;
+
+END edition;
+
+
+-- Checking that nothing was lost
+-- ------------------------------
+
+IF is_conversion THEN
+    FOREACH command IN ARRAY put_back LOOP
+        -- The domain's constants are written as text. Without a type, they can be ids again.
+        EXECUTE regexp_replace(command, $$('[0-9a-f]{24}')::text$$, chr(92) || '1', 'g');
+    END LOOP;
+END IF;
+
+IF as_it_was IS NOT NULL THEN
+    OPEN describe_all; FETCH describe_all INTO as_it_is; CLOSE describe_all;
+    SELECT string_agg(name || coalesce(' would change: ' || changes, ' would be lost'), chr(10))
+    INTO detail FROM jsonb_each(as_it_was) AS object (name, properties), LATERAL (
+        SELECT string_agg(key || ' from ' || value || ' to ' || (as_it_is -> name -> key), ', ')
+        FROM jsonb_each(properties) WHERE value <> as_it_is -> name -> key) AS compared (changes)
+    WHERE properties IS DISTINCT FROM as_it_is -> name;
+    IF detail IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = 'cannot replace objectid without changing other objects', DETAIL = detail,
+            HINT = 'Drop or undo that, run this script, and make it again; or use a dump.';
+    END IF;
+END IF;
 
 PERFORM set_config(key, value, true) FROM jsonb_each_text(callers_settings);
 END $install$;

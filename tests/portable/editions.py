@@ -12,7 +12,10 @@ from tools.server import Server
 
 ROLE = "owner"
 PORTABLE = PROJECT / "sql/portable.sql"
-RELEASES = {"0.2.0": "0a673722be3353433c7bd03f75250ce646c8757d"}
+RELEASES = {
+    "0.2.0": "0a673722be3353433c7bd03f75250ce646c8757d",
+    "0.3.0": "149baa071b66846730d254dc72dd6b4db3c81b58",
+}
 ICU = "LOCALE_PROVIDER icu ICU_LOCALE"
 LOCALES = {
     "C": "",

@@ -21,6 +21,16 @@ BY_ID = """
     CREATE TABLE hashed (id objectid PRIMARY KEY) PARTITION BY HASH (id);
     CREATE TABLE hashed_0 PARTITION OF hashed FOR VALUES WITH (MODULUS 2, REMAINDER 0);
     CREATE TABLE hashed_1 PARTITION OF hashed FOR VALUES WITH (MODULUS 2, REMAINDER 1);"""
+CIRCLE = """
+    CREATE TABLE hens (id objectid PRIMARY KEY, egg objectid, touched timestamptz);
+    CREATE TABLE eggs (id objectid PRIMARY KEY, hen objectid REFERENCES hens);
+    INSERT INTO hens VALUES (repeat('a', 24), repeat('b', 24), '2020-01-01');
+    INSERT INTO eggs VALUES (repeat('b', 24), repeat('a', 24));
+    ALTER TABLE hens ADD FOREIGN KEY (egg) REFERENCES eggs;
+    CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN NEW.touched := now(); RETURN NEW; END';
+    CREATE TRIGGER touch BEFORE INSERT ON hens FOR EACH ROW EXECUTE FUNCTION touch();"""
+FORCE = "FORCE ROW LEVEL SECURITY"
 DIRECTIONS = [("portable", "extension"), ("extension", "portable")]
 
 
@@ -38,19 +48,24 @@ def convert(page, to):
 
 
 @pytest.mark.parametrize(("old", "new"), DIRECTIONS)
-def test_data_only_dump(request, page_for, old, new):
-    source, target = map(request.getfixturevalue, [old, new])
-    source.psql(SHOP + BY_ID + FILL + "INSERT INTO hashed SELECT id FROM customers")
-    target.psql(SHOP + BY_ID)
+def test_a_dump_fires_no_trigger_and_takes_circular_references(
+    request, page_for, empty_database, old, new
+):
+    source, model = map(request.getfixturevalue, [old, new])
+    other = empty_database(model.server)
+    source.psql(SHOP + BY_ID + FILL + "INSERT INTO hashed SELECT id FROM customers;" + CIRCLE)
+    model.psql(SHOP + BY_ID + CIRCLE + "ALTER TABLE hens ENABLE ROW LEVEL SECURITY, " + FORCE)
     page = page_for(source)
     [block] = page.commands("With a dump")
-    block = edited(block, " other", f" '{target.server.dsn(target.name)} user=owner'")
+    for name, database in {"model": model, "other": other}.items():
+        block = edited(block, f" {name}", f" '{database.server.dsn(database.name)} user=owner'")
     with pytest.raises(StepFailed, match="violates partition constraint"):
         page.run(edited(block, "--load-via-partition-root", ""))
     page.run(block)
-    rows = ROWS + "TABLE hashed ORDER BY id"
-    assert target.psql(rows) == source.psql(rows)
-    assert len(target.psql(rows).splitlines()) == 1201
+    rows = ROWS + "TABLE hashed ORDER BY id; TABLE hens; TABLE eggs"
+    assert other.server.psql(rows, other.name) == source.psql(rows)
+    assert len(source.psql(rows).splitlines()) == 1203
+    assert schema(other) == schema(model)
 
 
 @pytest.mark.parametrize("locale", ["ICU en-US", "ICU Danish"])
@@ -87,11 +102,7 @@ def test_what_cannot_be_converted_is_named_and_nothing_changes(
     database.psql(SHOP + FILL)
     for create, drop, name in [
         ("CREATE VIEW seen AS TABLE customers", "DROP VIEW seen", "view seen"),
-        (
-            "CREATE INDEX made ON customers (objectid_timestamp(id))",
-            "DROP INDEX made",
-            "index made",
-        ),
+        ("CREATE FUNCTION f(objectid) RETURNS int RETURN 1", "DROP FUNCTION f", "function f"),
         ("CREATE DOMAIN ref AS objectid", "DROP DOMAIN ref", "type ref"),
         (BY_ID, "DROP TABLE hashed", 'partition key of relation "hashed"'),
     ]:

@@ -50,6 +50,26 @@ def test_advice_reads_few_rows(portable, page_for):
             plans.assert_reads_only(db, f"SELECT * FROM events {query}", count)
 
 
+def test_under_row_security_the_functions_keep_the_key_and_a_cast_does_not(portable):
+    with portable.connect() as db:
+        db.execute("""
+            CREATE TABLE t (id objectid PRIMARY KEY, shown boolean DEFAULT true);
+            INSERT INTO t SELECT objectid_min(to_timestamp(n)) FROM generate_series(1, 5000) n;
+            CREATE INDEX ON t (objectid_timestamp(id));
+            ANALYZE t;
+            ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+            CREATE POLICY shown ON t USING (shown)""")
+        first = "'000000010000000000000000'"
+        for condition, read in {
+            f"id = {first}": 1,
+            f"id = objectid_from_text({first})": 1,
+            "id < objectid_min(to_timestamp(2))": 1,
+            f"id = {first}::objectid": 5000,
+            "objectid_timestamp(id) < to_timestamp(2)": 5000,
+        }.items():
+            assert plans.reading(db, f"SELECT * FROM t WHERE {condition}").rows == read, condition
+
+
 def test_the_forms_to_write_instead(portable):
     with portable.connect() as db:
         db.execute(f"CREATE TABLE t AS SELECT '{ID}'::objectid AS id, 1 AS n")

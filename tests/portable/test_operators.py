@@ -57,9 +57,12 @@ def test_the_row_to_keep_is_never_deleted(portable, cursor):
             for spelling in SPELLINGS:
                 with pytest.raises(psycopg.errors.CheckViolation):
                     deleted(condition, spelling)
+            for junk in ["z" * 24, f" {KEPT[:22]} "]:
+                with pytest.raises((psycopg.errors.CheckViolation, psycopg.DataError)):
+                    deleted(condition, junk)
 
 
-@pytest.mark.parametrize("versions", [["portable"], ["0.2.0", "portable"]], ids=["new", "updated"])
+@pytest.mark.parametrize("versions", [["portable"], ["0.3.0", "portable"]], ids=["new", "updated"])
 def test_no_query_loses_its_index_or_its_estimate(bare_server, empty_database, versions):
     database = empty_database(bare_server).install(versions[0])
     database.psql(TABLE)
@@ -72,7 +75,6 @@ def test_no_query_loses_its_index_or_its_estimate(bare_server, empty_database, v
             f"(id, n) > ({nth(ROWS - 3)}, 0)": 4,
             f"id NOT IN ({nth(98)}, {nth(99)}) ORDER BY id LIMIT 3": 3,
             f"owner <> '{KEPT}'": 5,
-            f"owner <> '{KEPT}'::text": 5,
         }.items():
             plans.assert_reads_only(db, f"SELECT * FROM t WHERE {condition}", rows)
         for condition, rows in {

@@ -38,6 +38,15 @@ def test_an_update_gives_the_database_that_a_fresh_install_has(shop, locale):
     database.psql(FILL)
 
 
+def test_an_update_from_0_3_0_rewrites_nothing(shop):
+    database, fresh = shop("0.3.0"), shop("portable")
+    files = "SELECT oid, relfilenode FROM pg_class ORDER BY oid"
+    before = database.psql(CONTENTS), database.psql(files)
+    database.install("portable")
+    assert (database.psql(CONTENTS), database.psql(files)) == before
+    assert schema(database) == schema(fresh)
+
+
 def test_a_second_run_changes_nothing_and_rewrites_no_table(shop):
     database = shop("portable")
     files = "SELECT oid, relfilenode FROM pg_class ORDER BY oid"
@@ -59,7 +68,7 @@ def test_the_callers_settings_change_nothing_and_are_kept(shop):
     assert schema(database) == schema(fresh)
 
 
-@pytest.mark.parametrize("version", ["0.2.0", "portable"])
+@pytest.mark.parametrize("version", ["0.2.0", "0.3.0", "portable"])
 def test_a_dump_restores_and_then_takes_the_script(shop, empty_database, version):
     database = shop(version)
     restored = empty_database(database.server, LOCALES["ICU en-US"])
@@ -93,7 +102,7 @@ def test_what_a_superuser_added_is_kept_or_named(shop):
         ALTER INDEX made SET TABLESPACE fast;
         CREATE FOREIGN DATA WRAPPER stub; CREATE SERVER far FOREIGN DATA WRAPPER stub;
         CREATE FOREIGN TABLE remote (id objectid) SERVER far; {label}""")
-    with pytest.raises(RuntimeError, match="(?s)cannot update.*view keys"):
+    with pytest.raises(RuntimeError, match="(?s)cannot replace.*view keys"):
         as_superuser(PORTABLE.read_text())
     as_superuser("DELETE FROM pg_seclabel;" + PORTABLE.read_text())
     found = database.psql("""
@@ -138,7 +147,7 @@ def test_what_blocks_an_update_is_named_and_nothing_changes(shop):
     for create, drop, name in BLOCKERS:
         database.psql(create)
         before = database.dump()
-        with pytest.raises(RuntimeError, match=f"(?s)cannot update .*{name}.*HINT:  Drop that"):
+        with pytest.raises(RuntimeError, match=f"(?s)cannot replace .*{name}.*HINT:  Drop that"):
             database.install("portable")
         assert database.dump() == before
         database.psql(drop)

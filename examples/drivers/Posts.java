@@ -25,13 +25,16 @@ class Posts {
             db.unwrap(PGConnection.class).getCopyAPI()
                 .copyIn("COPY posts (id, title) FROM STDIN", lines);
 
-            var select = db.prepareStatement("SELECT id, readers::text[] FROM posts WHERE id = ?");
+            // The plain SQL edition compares ids as text, so these forms check each id.
+            var select = db.prepareStatement(
+                "SELECT id, readers::text[] FROM posts WHERE id = objectid_from_text(?)");
             select.setString(1, post);
             var found = select.executeQuery();
             found.next();
             var readers = (String[]) found.getArray(2).getArray();
             System.out.println("by id: " + found.getString(1) + " " + String.join(" ", readers));
-            select = db.prepareStatement("SELECT id FROM posts WHERE id = ANY(?) ORDER BY id");
+            select = db.prepareStatement(
+                "SELECT id FROM posts WHERE id = ANY(?::objectid[]) ORDER BY id");
             select.setObject(1, pair);
             print("by list:", select.executeQuery());
             select = db.prepareStatement("SELECT id FROM posts WHERE readers @> ?");

@@ -18,9 +18,11 @@ with psycopg.connect() as db:
             copy.write_row([id, "bulk"])
     db.execute("INSERT INTO comments (post_id) VALUES (%s)", [post])
 
-    [(id, readers)] = db.execute("SELECT id, readers FROM posts WHERE id = %s", [post])
+    # The plain SQL edition compares ids as text, so these forms check each id in a condition.
+    by_id = "SELECT id, readers FROM posts WHERE id = objectid_from_text(%s)"
+    [(id, readers)] = db.execute(by_id, [post])
     print("by id:", id, *readers)
-    rows = db.execute("SELECT id FROM posts WHERE id = ANY(%s) ORDER BY id", [pair])
+    rows = db.execute("SELECT id FROM posts WHERE id = ANY(%s::objectid[]) ORDER BY id", [pair])
     print("by list:", *(id for (id,) in rows))
     rows = db.execute("SELECT id FROM posts WHERE readers @> %s", [pair[:1]])
     print("by reader:", *(id for (id,) in rows))

@@ -11,8 +11,8 @@ with psycopg2.connect("") as db, db.cursor() as cursor:
     cursor.execute("SELECT 'objectid[]'::regtype::oid")
     [(array_oid,)] = cursor
     register_type(new_array_type((array_oid,), "objectid[]", psycopg2.STRING), db)
-    # hex() gives nothing that needs quoting. The cast makes a list of ids an objectid[].
-    register_adapter(ObjectId, lambda id: AsIs(f"'{id.binary.hex()}'::objectid"))
+    # hex() gives nothing that needs quoting. The call makes a list of ids an objectid[].
+    register_adapter(ObjectId, lambda id: AsIs(f"objectid_from_text('{id.binary.hex()}')"))
 
     cursor.execute("INSERT INTO posts (title) VALUES ('default') RETURNING id")
     print("generated:", *(id for (id,) in cursor))
@@ -20,10 +20,12 @@ with psycopg2.connect("") as db, db.cursor() as cursor:
     execute_values(cursor, "INSERT INTO posts VALUES %s", [(id, "bulk") for id in pair])
     cursor.execute("INSERT INTO comments (post_id) VALUES (%s)", [post])
 
-    cursor.execute("SELECT id, readers FROM posts WHERE id = %s", [post])
+    # The plain SQL edition compares ids as text, so these forms check each id in a condition.
+    by_id = "SELECT id, readers FROM posts WHERE id = objectid_from_text(%s::text)"
+    cursor.execute(by_id, [post])
     [(id, readers)] = cursor
     print("by id:", id, *readers)
-    cursor.execute("SELECT id FROM posts WHERE id = ANY(%s) ORDER BY id", [pair])
+    cursor.execute("SELECT id FROM posts WHERE id = ANY(%s::objectid[]) ORDER BY id", [pair])
     print("by list:", *(id for (id,) in cursor))
     cursor.execute("SELECT id FROM posts WHERE readers @> %s", [pair[:1]])
     print("by reader:", *(id for (id,) in cursor))

@@ -66,7 +66,7 @@ def test_node_postgres_sends_hex_to_a_text_column_and_json_to_a_jsonb_one(worksp
 def test_jdbc_gets_an_error_for_an_id_in_upper_case_that_must_differ(workspace):
     example = workspace("JDBC", "plain")
     example.create_tables()
-    example.edit("Posts.java", "WHERE id = ?", "WHERE id <> ?")
+    example.edit("Posts.java", "id = objectid_from_text(?)", "id <> ?")
     example.edit(
         "Posts.java", "select.setString(1, post)", "select.setString(1, post.toUpperCase())"
     )
@@ -92,19 +92,64 @@ def test_prisma_without_the_array_parser_throws_after_it_has_written(workspace):
         "Post.bulkCreate([{ title: 'new', readers: [id] }])",
     ],
 )
-def test_sequelize_type_keeps_sql_in_an_id_as_text(workspace, statement):
+def test_sequelize_type_refuses_sql_in_an_id(workspace, statement):
     example = workspace("Sequelize")
     example.psql(SCHEMA)
     script = f"""
         import {{ Op }} from "sequelize";
         import {{ db, Post }} from "./models.js";
         const id = process.argv[1];
-        await {statement}.catch((error) => console.log(error.parent.code, error.message));
+        await {statement}.catch((error) => console.log(error.message));
         await db.close();
     """
     printed = example.run(shlex.join(["node", "--input-type=module", "-e", script, SQL_IN_AN_ID]))
-    assert printed.startswith("22P02 ")
-    assert SQL_IN_AN_ID.lower() in printed
+    assert f'"{SQL_IN_AN_ID}" is not an ObjectId' in printed
+
+
+def test_prisma_checks_ids_in_nested_queries_and_leaves_other_strings(workspace):
+    example = workspace("Prisma", "plain")
+    example.create_tables()
+    statements = f"""
+        const [id, shouted] = [post, post.toUpperCase()];
+        await db.post.update({{ where: {{ id: shouted }}, data: {{
+          title: shouted,
+          comments: {{
+            deleteMany: {{ NOT: {{ postId: shouted }} }},
+            updateMany: {{ where: {{ postId: {{ lt: shouted }} }}, data: {{ id: pair[0] }} }},
+          }},
+        }} }});
+        await db.comment.deleteMany({{ where: {{ post: {{ isNot: {{ id: shouted }} }} }} }});
+        await db.comment.deleteMany({{ where: {{ id: pair[0] }} }});
+        const mine = {{ where: {{ postId: shouted }} }};
+        const kept = await db.post.findFirstOrThrow({{
+          where: {{
+            title: shouted,
+            AND: {{ readers: {{ hasSome: ["{FIRST.upper()}"] }} }},
+            id: {{ notIn: pair, gte: shouted, startsWith: id.slice(0, 4) }},
+          }},
+          cursor: {{ id: shouted }},
+          orderBy: {{ id: "asc" }},
+          select: {{ id: true, comments: mine, _count: {{ select: {{ comments: mine }} }} }},
+        }});
+        console.log(kept.id, kept.comments.length, kept._count.comments);
+    """
+    example.edit("posts.ts", "await db.$disconnect();", statements + "await db.$disconnect();")
+    assert example.run_example().splitlines()[-1] == f"{POST} 1 1"
+
+
+def test_sqlalchemy_takes_patterns_and_a_negated_in_with_new_ids_each_time(workspace):
+    example = workspace("SQLAlchemy", "plain")
+    example.psql(f"{SCHEMA}; INSERT INTO posts VALUES ('{POST}', ''), ('{FIRST}', '')")
+    script = f"""if True:
+        from models import Post, engine
+        from sqlalchemy import select
+        with engine.connect() as db:
+            for condition in [~Post.id.in_(["{FIRST}"]), ~Post.id.in_(["{POST}"]),
+                              Post.id.not_in([]), Post.id.like("507%")]:
+                print(*db.scalars(select(Post.id).where(condition).order_by(Post.id)))
+    """
+    printed = example.run(shlex.join(["python", "-c", script])).splitlines()
+    assert printed == [POST, FIRST, f"{POST} {FIRST}", POST]
 
 
 def test_sequelize_finds_by_primary_key_only_with_a_string(workspace):
@@ -132,9 +177,12 @@ def test_typeorm_takes_an_object_id_only_in_a_named_condition(workspace, stateme
         const posts = (await db.initialize()).getRepository(Post);
         await posts.{statement.format("id")}.catch((error) => console.log(error.message));
         await posts.{statement.format("{ id }")};
+        await posts.delete("junk").catch((error) => console.log(error.message));
         await db.destroy();
     """)
-    assert 'Property "buffer" was not found' in example.run("tsx change.ts")
+    printed = example.run("tsx change.ts")
+    assert 'Property "buffer" was not found' in printed
+    assert "'junk' is not an ObjectId" in printed
     assert example.psql("SELECT title FROM posts ORDER BY id").split() == titles
 
 
@@ -163,7 +211,7 @@ def test_pgx_with_no_set_up_copies_hex_strings_and_any_string_of_12_bytes(worksp
     assert printed.split() == [POST, b"not an id :(".hex()]
 
 
-def test_rails_type_leaves_a_malformed_id_to_the_server_and_makes_a_blank_one_nil(workspace):
+def test_rails_type_refuses_a_malformed_id_and_makes_a_blank_one_nil(workspace):
     example = workspace("Rails")
     example.psql(SCHEMA)
     script = """
@@ -171,10 +219,9 @@ def test_rails_type_leaves_a_malformed_id_to_the_server_and_makes_a_blank_one_ni
         p Post.new(id: "").id
         begin
           Post.create!(title: "new", readers: ARGV)
-        rescue ActiveRecord::StatementInvalid => e
-          puts e.cause.class, e.message
+        rescue ArgumentError => e
+          puts e.message
         end
     """
     printed = example.run(shlex.join(["ruby", "-r./connection", "-e", script, SQL_IN_AN_ID]))
-    assert printed.split()[:2] == ["nil", "PG::InvalidTextRepresentation"]
-    assert SQL_IN_AN_ID.lower() in printed
+    assert printed.startswith(f'nil\n"{SQL_IN_AN_ID.lower()}" is not an ObjectId')

@@ -62,7 +62,7 @@ class Workspace:
 
     def add(self, name):
         """Copies a file of the tests next to the example, so that it finds its imports."""
-        shutil.copy(Path(__file__).with_name(name), self.directory)
+        shutil.copy(Path(__file__).parent / name, self.directory)
 
     def edit(self, name, old, new):
         file = self.directory / name

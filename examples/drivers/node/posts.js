@@ -16,9 +16,11 @@ await rows("INSERT INTO posts VALUES ($1, 'value', $2)", post, pair);
 await rows("INSERT INTO posts (id, title) SELECT unnest($1::objectid[]), 'bulk'", pair);
 await rows("INSERT INTO comments (post_id) VALUES ($1)", post);
 
-const [found] = await rows("SELECT id, readers FROM posts WHERE id = $1", post);
+// The plain SQL edition compares ids as text, so these forms check each id in a condition.
+const byId = "SELECT id, readers FROM posts WHERE id = objectid_from_text($1)";
+const [found] = await rows(byId, post);
 console.log("by id:", found.id, ...found.readers);
-const byList = await rows("SELECT id FROM posts WHERE id = ANY($1) ORDER BY id", pair);
+const byList = await rows("SELECT id FROM posts WHERE id = ANY($1::objectid[]) ORDER BY id", pair);
 console.log("by list:", ...byList.map((row) => row.id));
 const byReader = await rows("SELECT id FROM posts WHERE readers @> $1", [pair[0]]);
 console.log("by reader:", ...byReader.map((row) => row.id));

@@ -29,10 +29,11 @@ func main() {
 
 	var id primitive.ObjectID
 	var readers []primitive.ObjectID
-	found := db.QueryRow(ctx, "SELECT id, readers FROM posts WHERE id = $1", post)
+	// The plain SQL edition compares ids as text, so these forms check each id in a condition.
+	found := db.QueryRow(ctx, "SELECT id, readers FROM posts WHERE id = objectid_from_text($1)", post)
 	check(found.Scan(&id, &readers))
 	report("by id:", append([]primitive.ObjectID{id}, readers...))
-	report("by list:", ids(db, "SELECT id FROM posts WHERE id = ANY($1) ORDER BY id", pair))
+	report("by list:", ids(db, "SELECT id FROM posts WHERE id = ANY($1::objectid[]) ORDER BY id", pair))
 	report("by reader:", ids(db, "SELECT id FROM posts WHERE readers @> $1", pair[:1]))
 	report("joined:", ids(db, "SELECT p.id FROM comments c JOIN posts p ON p.id = c.post_id"))
 }

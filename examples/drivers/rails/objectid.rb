@@ -6,7 +6,14 @@ require "active_record/connection_adapters/postgresql_adapter"
 # An id is a string. A BSON::ObjectId is taken too, and a blank form field is nil.
 class ObjectIdType < ActiveModel::Type::Value
   def type = :objectid
-  def serialize(id) = cast(id)
+
+  # The plain SQL edition compares ids as text, so any other spelling would match the wrong rows.
+  def serialize(id)
+    return if id.nil?
+    return cast(id) if id.to_s.match?(/\A\h{24}\z/)
+
+    raise ArgumentError, "#{id.inspect} is not an ObjectId of 24 hex digits"
+  end
 
   private
 
@@ -25,6 +32,18 @@ module ObjectIdAdapter
   end
 end
 
+# For NOT IN, the plain SQL edition would check every id again for each row.
+module ObjectIdVisitor
+  private
+
+  def visit_Arel_Nodes_HomogeneousIn(node, sql) # rubocop:disable Naming/MethodName
+    return super if node.equality? || !node.attribute.type_caster.is_a?(ObjectIdType)
+
+    super(node.invert, sql << "NOT (") << ")"
+  end
+end
+
+Arel::Visitors::PostgreSQL.prepend(ObjectIdVisitor)
 ActiveRecord::ConnectionAdapters::PostgreSQLAdapter.prepend(ObjectIdAdapter)
 ActiveRecord::ConnectionAdapters::PostgreSQL::TableDefinition.class_eval do
   def objectid(name, **options) = column(name, :objectid, **options)

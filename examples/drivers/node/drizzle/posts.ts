@@ -1,7 +1,6 @@
 import { ObjectId } from "bson";
 import { arrayContains, eq, inArray } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/node-postgres";
-import "../objectid.js";
 import { comments, posts } from "./schema.js";
 
 const post = new ObjectId("507f1f77bcf86cd799439011");

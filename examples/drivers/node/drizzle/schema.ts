@@ -1,12 +1,16 @@
 import { ObjectId } from "bson";
-import { sql } from "drizzle-orm";
+import { type Column, inArray, not, sql } from "drizzle-orm";
 import { customType, pgTable, text } from "drizzle-orm/pg-core";
+import { toHex } from "../objectid.js";
 
 const objectid = customType<{ data: ObjectId; driverData: string }>({
   dataType: () => "objectid",
-  toDriver: (id) => id.toHexString(),
+  toDriver: toHex,
   fromDriver: (digits) => new ObjectId(digits),
 });
+
+// In place of notInArray, for which the plain SQL edition checks every id again for each row.
+export const notInIds = (column: Column, ids: ObjectId[]) => not(inArray(column, ids));
 
 export const posts = pgTable("posts", {
   id: objectid().primaryKey().default(sql`objectid_generate()`),

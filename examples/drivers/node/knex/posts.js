@@ -1,13 +1,15 @@
 import { ObjectId } from "bson";
 import knex from "knex";
-import { readIdArraysAsLists } from "../objectid.js";
+import { readIdArraysAsLists, speedUpNotIn, toHex } from "../objectid.js";
 import config from "./knexfile.js";
 
-const post = new ObjectId("507f1f77bcf86cd799439011");
-const pair = [new ObjectId("650000000000000000000e12"), new ObjectId("ffffffff0000000000000000")];
+// Knex does not know which values are ids, so pass each through toHex.
+const post = toHex(new ObjectId("507f1f77bcf86cd799439011"));
+const pair = ["650000000000000000000E12", "ffffffff0000000000000000"].map(toHex);
 
 await readIdArraysAsLists();
 const db = knex(config);
+speedUpNotIn(db);
 
 const [generated] = await db("posts").insert({ title: "default" }, ["id"]);
 console.log("generated:", generated.id);

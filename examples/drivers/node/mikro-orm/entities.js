@@ -1,11 +1,12 @@
 import { ArrayType, EntitySchema, Type } from "@mikro-orm/postgresql";
 import { ObjectId } from "bson";
+import { toHex } from "../objectid.js";
 
-const toHex = (id) => id && String(id).toLowerCase();
+const toHexOrNull = (id) => (id == null ? id : toHex(id));
 const fromHex = (digits) => digits && new ObjectId(digits);
 
 class ObjectIdType extends Type {
-  convertToDatabaseValue = toHex;
+  convertToDatabaseValue = toHexOrNull;
   convertToJSValue = fromHex;
 }
 

@@ -1,5 +1,5 @@
 import { MikroORM } from "@mikro-orm/postgresql";
-import { sendIdsAsHex } from "../objectid.js";
+import { sendIdsAsHex, speedUpNotIn } from "../objectid.js";
 import { Comment, Post } from "./entities.js";
 
 sendIdsAsHex(import.meta.resolve("@mikro-orm/postgresql"));
@@ -11,3 +11,4 @@ export const orm = await MikroORM.init({
   user: process.env.PGUSER,
   dbName: process.env.PGDATABASE,
 });
+speedUpNotIn(orm.em.getKnex());

@@ -2,13 +2,15 @@ import { PrismaPg } from "@prisma/adapter-pg";
 import { ObjectId } from "bson";
 import { readIdArraysAsLists } from "../objectid.js";
 import { PrismaClient } from "./generated/client.js";
+import { checkIds } from "./ids.js";
 
 const post = new ObjectId("507f1f77bcf86cd799439011").toHexString();
 const pair = ["650000000000000000000e12", "ffffffff0000000000000000"];
 const ids = (rows: { id: string }[]): string[] => rows.map((row) => row.id);
 
 await readIdArraysAsLists();
-const db = new PrismaClient({ adapter: new PrismaPg({}) });
+const client = new PrismaClient({ adapter: new PrismaPg({}) });
+const db = client.$extends(await checkIds(client));
 
 const generated = await db.post.create({ data: { title: "default" } });
 console.log("generated:", generated.id);

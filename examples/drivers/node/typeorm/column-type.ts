@@ -2,11 +2,12 @@ import { ObjectId } from "bson";
 import type { ColumnType, DataSource, Table, TableColumn } from "typeorm";
 import type { PostgresDriver } from "typeorm/driver/postgres/PostgresDriver.js";
 import { PostgresQueryRunner } from "typeorm/driver/postgres/PostgresQueryRunner.js";
+import { toHex } from "../objectid.js";
 
 function to(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(to);
-  const isId = typeof value === "string" || (value as ObjectId)?._bsontype === "ObjectId";
-  return isId ? String(value).toLowerCase() : value;
+  // A function gives SQL, as in `{ id: () => "objectid_generate()" }`.
+  return value == null || typeof value === "function" ? value : toHex(value);
 }
 
 function from(value: unknown): unknown {

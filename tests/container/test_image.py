@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.container.stand_ins import MAJOR, Buildah, make_postgres, make_rust
-from tests.support.manual import blocks, visible_lines
-from tests.support.page import examples
+from tests.support.manual import blocks, examples, visible_lines
 from tools.installation import PROJECT, scratch_directory
 
 BUILD, RUN = examples("In a container")

@@ -3,9 +3,9 @@ import subprocess
 import pymongo
 import pytest
 
+from tests.migration.guide import migration_guide
 from tests.migration.moving import Mover
 from tests.portable.editions import owned_database
-from tests.support.guide import migration_guide
 from tools.installation import PROJECT, fetch
 from tools.mongodb import running_mongodb
 

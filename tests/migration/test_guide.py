@@ -9,9 +9,9 @@ from datetime import timedelta
 import pytest
 from bson import ObjectId
 
+from tests.migration.guide import move_shop
 from tests.support import mongo_shop
-from tests.support.guide import StepFailed, move_shop
-from tests.support.manual import Block, visible_lines
+from tests.support.manual import Block, StepFailed, visible_lines
 from tests.support.mongo_shop import as_hex, as_id, check_moved, select
 
 

@@ -12,7 +12,7 @@ from bson import Binary, DatetimeMS, Int64, ObjectId
 
 from examples import stage as script
 from tests.migration.moving import Mover, hex_id, oid
-from tests.support.guide import edited
+from tests.support.manual import edited
 from tools.installation import PROJECT
 
 DOCUMENTS = [

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.neighbours.comparing import assert_same_rows_for_no_more_work, outcome
-from tests.support.page import examples
+from tests.support.manual import examples
 
 RECIPE, EXAMPLES, RETENTION, COMPRESSION, POLICIES = examples("TimescaleDB")
 DAYS = 40

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support import listing
-from tests.support.page import examples, move_to
+from tests.support.manual import examples, move_to
 from tools.server import running_server
 
 (RECIPE,) = examples("Citus")

@@ -6,7 +6,7 @@ import pymongo
 import pytest
 from bson import ObjectId
 
-from tests.support.page import examples
+from tests.support.manual import examples
 
 FIRST, SECOND, CUSTOMER = "507f1f77bcf86cd799439011", "ffffffff0000000000000000", "ab" * 12
 ORDERS = [

@@ -2,7 +2,7 @@ import psycopg
 import pytest
 
 from tests.support import listing
-from tests.support.page import examples, move_to
+from tests.support.manual import examples, move_to
 
 # The first and last id of each day, and one in between.
 FILL = """

@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from tests.support import listing
-from tests.support.page import examples, move_to
+from tests.support.manual import examples, move_to
 from tools.server import running_server
 
 RECIPE = examples("TimescaleDB")[0]

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 
 from tests.operations.shop import seeded_id
-from tests.support.page import table
+from tests.support.manual import table
 
 AT_RISK, REWRITTEN = zip(*table("Does not restore"), strict=True)
 NO_OPERATOR = "operator does not exist"

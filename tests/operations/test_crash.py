@@ -7,8 +7,7 @@ from contextlib import suppress
 import psycopg
 
 from tests.operations import shop
-from tests.support.manual import visible_lines
-from tests.support.page import examples, run_sql
+from tests.support.manual import examples, run_sql, visible_lines
 
 (AMCHECK,) = examples("Crashes")
 WRITERS, KILLS, ROWS_BEFORE_A_KILL = 4, 3, 1000

@@ -5,7 +5,7 @@ import pytest
 from tests.operations import forms, shop
 from tests.operations.owner import AS_OWNER
 from tests.support import listing
-from tests.support.page import examples, run_shell, run_sql
+from tests.support.manual import examples, run_shell, run_sql
 
 (CREATE,) = examples("Install")
 PLAIN, PARALLEL = examples("Dump and restore")

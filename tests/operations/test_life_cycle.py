@@ -5,7 +5,7 @@ import pytest
 from tests.operations import shop
 from tests.operations.owner import AS_OWNER
 from tests.support import listing
-from tests.support.page import examples, move_to, run_sql
+from tests.support.manual import examples, move_to, run_sql
 from tools.server import running_server
 
 (CREATE,) = examples("Install")

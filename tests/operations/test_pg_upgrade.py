@@ -7,7 +7,7 @@ import pytest
 from tests.operations import forms, shop
 from tests.operations.owner import AS_OWNER, create_owner
 from tests.support import listing
-from tests.support.page import examples, run_shell, run_sql
+from tests.support.manual import examples, run_shell, run_sql
 from tools.server import empty_server, running_server
 
 PG_UPGRADE, ADD_SUPPORT_FUNCTION = examples("Upgrade PostgreSQL")

@@ -10,7 +10,7 @@ import pytest
 from tests.operations import forms, open_connection, shop
 from tests.operations.owner import AS_OWNER, create_owner
 from tests.support import listing
-from tests.support.page import examples, move_to
+from tests.support.manual import examples, move_to
 from tools.installation import PROJECT, private_installation
 from tools.server import Server, running_server
 

@@ -3,7 +3,7 @@ import signal
 import pytest
 
 from tests.operations import shop
-from tests.support.page import examples, run_shell, run_sql
+from tests.support.manual import examples, run_shell, run_sql
 from tools.server import empty_server, running_server
 
 BASE_BACKUP, PROMOTE = examples("Standbys and failover")

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 
-from tests.support.page import examples, run_sql, table
+from tests.support.manual import examples, run_sql, table
 from tools.server import running_server
 
 SHARD, COORDINATOR = examples("Shard with postgres_fdw")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.package.checks import SCRIPTS, check_installed, installed_files, run_shell
-from tests.support.page import examples
+from tests.support.manual import examples
 from tools.installation import PROJECT, output_of
 
 INSTALL_DEB, REMOVE_DEB = examples("From a Debian package")

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from tests.support.page import examples
+from tests.support.manual import examples
 from tests.support.scripts import SCRIPTS
 from tools.installation import PROJECT, Installation
 from tools.server import Server, running_server

@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 
 from tests.package.checks import check_installed, run_shell
-from tests.support.page import examples
+from tests.support.manual import examples
 from tools.installation import PROJECT, Installation
 
 (INSTALL,) = examples("With pgxn")

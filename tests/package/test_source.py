@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.package.checks import check_installed, installed_files, run_shell
-from tests.support.page import examples
+from tests.support.manual import examples
 from tools.installation import PROJECT, fetch, output_of
 
 INSTALL, UNINSTALL = examples("From source")

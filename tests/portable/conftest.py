@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.portable.editions import LOCALES, owned_database
-from tests.support.guide import Guide
+from tests.support.manual import Guide
 from tools.installation import PROJECT, private_installation
 from tools.locales import compiled_locales
 from tools.server import running_server

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.portable.editions import LOCALES
-from tests.support.guide import StepFailed, edited
+from tests.support.manual import StepFailed, edited
 from tools.installation import PROJECT
 
 SHOP = (PROJECT / "tests/portable/shop.sql").read_text()

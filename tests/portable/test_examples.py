@@ -5,8 +5,7 @@ import pytest
 
 from tests.portable.editions import LOCALES
 from tests.support import plans
-from tests.support.guide import rows
-from tests.support.manual import visible_lines
+from tests.support.manual import rows, visible_lines
 
 ID = "507f1f77bcf86cd799439011"
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.portable.test_changing import convert, schema
-from tests.support.guide import StepFailed
+from tests.support.manual import StepFailed
 
 ID = "507f1f77bcf86cd799439011"
 TABLES = f"""

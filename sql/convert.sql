@@ -18,6 +18,13 @@ DECLARE
     wanted text := current_setting('objectid_portable.to');
     found text := (SELECT CASE typtype WHEN 'd' THEN 'portable' WHEN 'b' THEN 'extension' END
                    FROM pg_type WHERE oid = to_regtype('objectid'));
+    old_schema name := (SELECT nspname FROM pg_type JOIN pg_namespace n ON n.oid = typnamespace
+                        WHERE pg_type.oid = to_regtype('objectid'));
+    new_schema name := CASE wanted WHEN 'extension' THEN 'pg_catalog' ELSE current_schema() END;
+    -- The catalog records no dependency for a body that is a string.
+    functions text := (
+        SELECT string_agg(oid::regprocedure::text, ', ') FROM pg_proc
+        WHERE strpos(lower(translate(prosrc, '"', '')), lower(old_schema) || '.objectid') > 0);
 BEGIN
     IF wanted NOT IN ('extension', 'portable') THEN
         RAISE 'give --set=to=extension or --set=to=portable';
@@ -25,6 +32,9 @@ BEGIN
         RAISE 'neither edition of objectid is on the search_path';
     ELSIF found = wanted THEN
         RAISE 'this database already has the % edition', wanted;
+    ELSIF functions IS NOT NULL AND old_schema <> new_schema THEN
+        RAISE 'cannot replace objectid while these functions name its schema: %', functions
+        USING HINT = format('It will be in %I. Take "%s." off its names.', new_schema, old_schema);
     END IF;
 END $$;
 

@@ -54,6 +54,9 @@ OBSTACLES_OF = {
     "portable": {
         "CREATE INDEX own ON orgs (id) WHERE sender = id": "index own",
         f"ALTER DOMAIN objectid ADD CHECK (VALUE >= '{ID}') NOT VALID": "given a default or a",
+        "CREATE FUNCTION f() RETURNS text AS 'SELECT public.objectid_generate()' LANGUAGE sql": (
+            "name its schema: f"
+        ),
         "REVOKE ALL ON FUNCTION objectid_min FROM PUBLIC": "function objectid_min",
     },
     "extension": {

@@ -30,6 +30,8 @@ KEPT = """
     COMMENT ON COLUMN orgs.id IS 'the key';
     GRANT SELECT (id) ON orgs TO PUBLIC;
     CREATE INDEX ON orgs (objectid_plain_json(doc));
+    CREATE TRIGGER same BEFORE UPDATE OF id ON orgs FOR EACH ROW WHEN (OLD.id = NEW.id)
+        EXECUTE FUNCTION suppress_redundant_updates_trigger();
     CREATE TABLE replies (gone int, note objectid, n int, at int GENERATED ALWAYS AS IDENTITY,
         FOREIGN KEY (note, n) REFERENCES notes (id, n), EXCLUDE (note WITH =) WHERE (n > 0));
     ALTER TABLE replies DROP gone, ADD later objectid NOT NULL DEFAULT '507f1f77bcf86cd799439011';

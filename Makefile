@@ -14,6 +14,12 @@ PG_MAJOR := $(shell $(PG_CONFIG) --version 2>/dev/null | sed -E 's/^PostgreSQL (
 SOURCES := Cargo.toml Cargo.lock sql/objectid.sql $(shell find src -name '*.rs')
 UPGRADE_SCRIPTS := $(wildcard sql/objectid--*--*.sql)
 LIBRARY := build/pg$(PG_MAJOR)/objectid.so
+PROGRAM := build/objectid-migrate
+# Compiles in a fifth of the time and checks for overflow, so the demo and the tests use it.
+DEBUG_PROGRAM := build/debug/objectid-migrate
+PROGRAM_SOURCES := Cargo.toml Cargo.lock migrate/Cargo.toml sql/portable.sql \
+	$(shell find migrate/src src/id -name '*.rs')
+PROGRAM_FLAGS := --locked --package objectid-migrate --target-dir target/migrate
 
 CARGO := PGRX_PG_CONFIG_PATH='$(PG_CONFIG)' cargo
 CARGO_FLAGS := --release --locked --no-default-features --features pg$(PG_MAJOR) --target-dir target
@@ -37,13 +43,13 @@ LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
 GOALS := all install demo psql test test-migration test-operations test-package lint bench package \
-	valgrind test-drivers test-portable test-timescaledb test-citus installcheck deb tarball \
+	valgrind test-mongodb test-drivers test-portable test-timescaledb test-citus installcheck deb tarball \
 	test-container
-.PHONY: $(GOALS) dist uninstall fuzz clean setup
+.PHONY: $(GOALS) migrate dist uninstall fuzz clean setup
 
 # Building and installing only name the system packages that they lack.
 NEED := tools/need
-all install: NEED := tools/need --check
+all install migrate: NEED := tools/need --check
 
 ifeq ($(PG_MAJOR),)
 
@@ -92,23 +98,29 @@ $(VENV)/test $(VENV)/migration $(VENV)/lint: $(VENV)/%: tests/requirements/%.txt
 	$(VENV)/bin/pip install --quiet --requirement $<
 	@touch $@
 
-demo: setup
+demo: setup $(DEBUG_PROGRAM)
 	@python3 -m tools.demo
 
-psql: setup
+psql: setup $(DEBUG_PROGRAM)
 	@python3 -m tools.demo --interactive
 
-test: setup $(VENV)/test
+test: setup $(DEBUG_PROGRAM) $(VENV)/test
 	@tools/need test
 	cargo test --locked --no-default-features --quiet
-	$(PYTEST) tests/extension tests/planner tests/bench
+	$(PYTEST) tests/extension tests/planner tests/bench tests/migration/files
 
 test-drivers: setup $(VENV)/migration
 	@tools/need migration
 	$(PYTEST) tests/drivers
 
-test-migration: $(VENV)/migration test-drivers
-test-migration test-operations test-package test-portable: test-%: setup $(VENV)/test
+test-migration: test-mongodb test-drivers
+
+test-mongodb: setup $(DEBUG_PROGRAM) $(VENV)/test
+	@tools/need mongodb
+	$(PYTEST) tests/migration/mongodb
+
+test-package: $(PROGRAM)
+test-operations test-package test-portable: test-%: setup $(VENV)/test
 	@tools/need $*
 	$(PYTEST) tests/$*
 
@@ -127,8 +139,9 @@ valgrind: setup $(VENV)/test
 		tests/planner/test_{forms,views,own_structures,text}.py
 
 lint: $(VENV)/lint $(NODE_EXAMPLES)/node_modules/ready
-	@tools/need build lint
-	cargo fmt --check
+	@tools/need build migrate lint
+	cargo fmt --check --all
+	cargo clippy $(PROGRAM_FLAGS) -- --deny warnings
 	$(CARGO) clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- --deny warnings
@@ -145,17 +158,17 @@ lint: $(VENV)/lint $(NODE_EXAMPLES)/node_modules/ready
 	GO111MODULE=off GOPATH=/usr/share/gocode go vet $(GO_PACKAGES)
 	javac -Xlint:all,-path -Werror -cp /usr/share/java/postgresql.jar -d build/java examples/drivers/*.java
 
-bench: setup $(VENV)/test
+bench: setup $(PROGRAM) $(VENV)/test
 	@tools/need valgrind locales
 	$(VENV)/bin/python -m bench $(BENCH_FLAGS)
 
 package: deb tarball
 
-deb: $(LIBRARY)
+deb: $(LIBRARY) $(PROGRAM)
 	@tools/need deb
 	tools/package deb
 
-tarball: $(LIBRARY)
+tarball: $(LIBRARY) $(PROGRAM)
 	tools/package tarball
 
 test-container: $(VENV)/test
@@ -164,9 +177,16 @@ test-container: $(VENV)/test
 
 endif
 
-# Committed, so that users need only psql to run it.
-sql/migrate.sql: $(sort $(wildcard sql/migrate/*.sql))
-	cat $^ >$@
+# The program brings its own libpq, so these need no pg_config.
+migrate: $(PROGRAM)
+
+$(PROGRAM): PROFILE := release
+$(DEBUG_PROGRAM): PROFILE := dev
+$(PROGRAM) $(DEBUG_PROGRAM): $(PROGRAM_SOURCES)
+	@$(NEED) migrate
+	@mkdir -p $(@D)
+	cargo build $(PROGRAM_FLAGS) --profile $(PROFILE)
+	install -m 755 target/migrate/$(PROFILE:dev=debug)/objectid-migrate $@
 
 dist:
 	@tools/need dist

@@ -1,0 +1,67 @@
+//! `copy`: plans, makes the tables, fills them, builds the indexes, and catches up.
+
+use super::job::Job;
+use super::steps::apply::Follower;
+use super::steps::{load, plan_files, set_up};
+use crate::report::{Counts, Note};
+use crate::target::state::Stage;
+use anyhow::{Result, ensure};
+
+pub fn copy(job: &mut Job) -> Result<()> {
+    job.lock()?;
+    job.refuse_if_finished()?;
+    let files = job.options.plan.as_deref().map(plan_files::read).transpose()?;
+    let is_new_plan =
+        files.as_ref().is_some_and(|files| job.state.settings.plan != Some(files.checksum));
+    if job.has_begun() && is_new_plan && !*job.must_restart {
+        let mut copied = job
+            .state
+            .entries
+            .keys()
+            .map(|name| Ok(job.state.progress(&job.db, name)?.resume.documents));
+        let documents =
+            copied.try_fold(0, |sum, count: Result<u64>| count.map(|count| sum + count))?;
+        ensure!(
+            documents == 0,
+            "the migration began with another plan. To use this one, add --restart"
+        );
+    }
+    if !job.has_begun() || is_new_plan || *job.must_restart {
+        set_up::begin(job, files)?;
+        *job.must_restart = false;
+    }
+    job.go_on()?;
+    load::load_pending(job)?;
+    job.state.settings.stage = Stage::Copied;
+    job.state.save_settings(&job.db)?;
+    if let Some(mut follower) = Follower::new(job) {
+        follower.catch_up(job)?;
+    }
+
+    for (name, entry) in &job.state.entries {
+        let progress = job.state.progress(&job.db, name)?;
+        let (tables, documents) =
+            (entry.tables.keys().cloned().collect(), progress.resume.documents);
+        job.report.collections.insert(
+            name.clone(),
+            Counts { tables, documents, rows: Some(progress.rows), is_verified: false },
+        );
+        entry
+            .repairs
+            .iter()
+            .for_each(|(flaw, count)| *job.report.repaired.entry(*flaw).or_default() += count);
+        if entry.is_time_series && job.source.live().is_some() {
+            job.report.notes.push(Note::new(
+                name,
+                "a time series has no change stream, so finish copies it again".into(),
+            ));
+        }
+    }
+    job.report.add_notes(job.state.settings.notes.clone());
+    job.report.next = match job.source.live() {
+        Some(_) => "Copied. Next, run follow, and verify beside it. When the application has stopped, run finish.",
+        None => "Copied. The source has no oplog, so later writes cannot be followed. Next, run finish.",
+    }
+    .into();
+    Ok(())
+}

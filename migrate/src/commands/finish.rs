@@ -1,0 +1,182 @@
+//! `finish`: applies the last changes, adds the foreign keys, and lets the application start.
+
+use super::job::{Job, select};
+use super::steps::apply::{Follower, Writes};
+use super::steps::{load, reload};
+use super::verify;
+use crate::document::Document;
+use crate::plan::indexes::{Indexes, Translator, name_of};
+use crate::plan::names::{Names, identifier};
+use crate::report::Note;
+use crate::report::progress::say;
+use crate::source::{self, Filter, Source};
+use crate::target::state::Stage;
+use crate::target::{catalog, foreign_keys};
+use anyhow::{Result, bail, ensure};
+use std::collections::BTreeSet;
+
+const GO: &str = "The application may start.";
+
+pub fn finish(job: &mut Job) -> Result<()> {
+    // With no oplog, only a comparison can show that a server's documents have not changed.
+    conclude(job, matches!(job.source, Source::Server(server) if !server.has_oplog))
+}
+
+/// The proof, if it is wanted, comes before the point after which no command may write.
+pub fn conclude(job: &mut Job, must_verify: bool) -> Result<()> {
+    job.lock()?;
+    job.go_on()?;
+    ensure!(job.state.settings.stage >= Stage::Copied, "the copy is not complete: run copy again");
+    match job.state.settings.stage {
+        Stage::Copied => take_last_writes(job)?,
+        _ if !must_verify => check_no_later_write(job)?,
+        _ => {}
+    }
+    if must_verify {
+        let state = job.state.clone();
+        verify::compare_all(job, true)?;
+        job.state = state;
+    }
+    if job.state.settings.stage == Stage::Copied {
+        job.state.settings.stage = Stage::Finished;
+        job.db.transaction(|| {
+            if job.options.no_foreign_keys {
+                foreign_keys::forget_proposed(&job.db, job.target)?;
+            }
+            foreign_keys::add(&job.db, job.target)?;
+            advance_sequences(job)?;
+            job.state.save_settings(&job.db)
+        })?;
+        say(GO);
+    }
+    if job.state.settings.stage == Stage::Finished {
+        let tables = job.state.entries.values().flat_map(|entry| entry.tables.keys());
+        job.workers.run_each(
+            tables.map(|table| format!("ANALYZE {}", job.target.qualified(table))).collect(),
+        )?;
+        let notes = [foreign_keys::validate(&job.db, job.target)?, later_indexes(job)?].concat();
+        job.state.settings.notes.extend(notes);
+        job.state.settings.stage = Stage::Validated;
+        job.state.save_settings(&job.db)?;
+    }
+    // The foreign keys are on again.
+    job.report.notes.retain(|note| note.is_not_carried || note.sql.is_none());
+    job.report.add_notes(job.state.settings.notes.clone());
+    job.report.next = if must_verify { verify::conclusion(job) } else { format!("Finished. {GO}") };
+    Ok(())
+}
+
+fn take_last_writes(job: &mut Job) -> Result<()> {
+    let Some(mut follower) = Follower::new(job) else {
+        let (collections, _) = select(job.source, &Filter::default())?;
+        let names = collections
+            .iter()
+            .map(|each| &each.name)
+            .filter(|name| job.state.settings.admits(name));
+        let is_same = names.collect::<BTreeSet<_>>() == job.state.entries.keys().collect();
+        ensure!(
+            is_same,
+            "the source has other collections than when the migration began: run copy --restart"
+        );
+        return collections.iter().try_for_each(|collection| load::check_version(job, collection));
+    };
+    load::load_pending(job)?;
+    ensure!(
+        follower.catch_up(job)? == Writes::Stopped,
+        "MongoDB is still being written to, and those writes would be lost. Stop all writers, and run finish again"
+    );
+    reload::reconcile(job)?;
+    let unfollowed: Vec<_> = job
+        .state
+        .entries
+        .iter()
+        .filter(|(_, entry)| entry.is_time_series)
+        .map(|(name, _)| name.clone())
+        .collect();
+    unfollowed.iter().try_for_each(|name| reload::reload(job, name))?;
+    // A document that did not fit has waited, and is now a problem.
+    if !job.state.waiting(&job.db, None)?.is_empty() {
+        ensure!(follower.catch_up(job)? == Writes::Stopped, "MongoDB is still being written to");
+    }
+    Ok(())
+}
+
+/// For a `finish` that is run again. It cannot apply such a write, so it must not hide one.
+fn check_no_later_write(job: &Job) -> Result<()> {
+    let (Some(server), Some(position)) = (job.source.live(), &job.state.position) else {
+        return Ok(());
+    };
+    let (barrier, mut stream) = (server.barrier()?, server.stream(position.clone()));
+    while stream.position.time <= barrier {
+        let mut writes = stream.next_changes()?.into_iter().filter(|change| !change.is_delete);
+        if let Some(change) = writes.find(|change| job.state.settings.admits(&change.collection)) {
+            bail!(
+                "{:?} was written to after finish, and the tables lack that. Run verify to see what",
+                change.collection
+            );
+        }
+    }
+    Ok(())
+}
+
+/// A serial or identity column must not give a value that was copied.
+fn advance_sequences(job: &Job) -> Result<()> {
+    for (name, table) in job.state.entries.values().flat_map(|entry| &entry.tables) {
+        let name = job.target.qualified(name);
+        let sql =
+            "SELECT attname::text FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0
+                       AND NOT attisdropped AND pg_get_serial_sequence($1, attname) IS NOT NULL";
+        for column in job
+            .db
+            .query(sql, &[(&name).into()])?
+            .texts()
+            .iter()
+            .filter(|column| table.columns.contains_key(*column))
+        {
+            let sql = format!(
+                "SELECT setval(sequence, highest) FROM pg_get_serial_sequence($1, $2) AS sequence,
+                     (SELECT max({})::bigint AS highest FROM {name}) AS copied WHERE highest >= nextval(sequence)",
+                identifier(column)
+            );
+            job.db.query(&sql, &[(&name).into(), column.into()])?;
+        }
+    }
+    Ok(())
+}
+
+/// Names the indexes that MongoDB got during the migration, and keeps them for the way back.
+fn later_indexes(job: &mut Job) -> Result<Vec<Note>> {
+    let (mut notes, mut relations) =
+        (Vec::new(), Names::of_relations(catalog::relations(&job.db, job.target)?.keys()));
+    for collection in job.source.live().map_or(Ok(Vec::new()), |_| job.source.collections())? {
+        let Some(entry) = job.state.entries.get_mut(&collection.name) else { continue };
+        let planned = source::definition(entry.definition.as_bytes())?;
+        let planned: Vec<_> = source::indexes(Document(&planned)).map(name_of).collect();
+        for index in collection.indexes().filter(|index| !planned.contains(&name_of(*index))) {
+            let (mut indexes, outcome) = (Indexes::default(), &mut Default::default());
+            let (collection, shape, tables) =
+                (&*collection.name, &entry.census.shape, &entry.tables);
+            Translator {
+                collection,
+                shape,
+                tables,
+                relations: &mut relations,
+                outcome,
+                indexes: &mut indexes,
+            }
+            .add(index);
+            let sql =
+                Some([indexes.before_tables, indexes.unique, indexes.others].concat().join(" "))
+                    .filter(|sql| !sql.is_empty());
+            notes.push(Note::not_carried(
+                collection,
+                format!("index {}: it was made after the plan", name_of(index)),
+                sql,
+            ));
+            notes.extend(indexes.notes);
+        }
+        entry.describe(&collection);
+        job.state.save_entry(&job.db, &collection.name)?;
+    }
+    Ok(notes)
+}

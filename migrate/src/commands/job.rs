@@ -1,0 +1,283 @@
+//! What one attempt at a command works with.
+
+use super::Problems;
+use crate::arguments::Options;
+use crate::plan::draft::{self, Input, Plan};
+use crate::plan::tables::{Key, Planner, Subject};
+use crate::report::Report;
+use crate::report::problems::{Context, Faults};
+use crate::rows::layout::Layout;
+use crate::source::{Batch, Collection, Filter, Resume, Source};
+use crate::target::state::{Stage, State};
+use crate::target::{Connection, Target, catalog};
+use anyhow::{Result, bail, ensure};
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::thread;
+
+/// More would seldom be faster, and each holds a batch in memory.
+const MAX_DEFAULT_JOBS: usize = 8;
+const BATCHES_AHEAD: usize = 4;
+
+pub struct Job<'a> {
+    pub options: &'a Options,
+    pub source: &'a Source,
+    pub target: &'a Target,
+    pub db: Connection,
+    /// Its schema is empty if there is no migration yet.
+    pub state: State,
+    pub report: &'a mut Report,
+    /// `--restart`, until it has been done.
+    pub must_restart: &'a mut bool,
+    pub workers: Workers,
+    is_locked: bool,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(
+        options: &'a Options,
+        source: &'a Source,
+        target: &'a Target,
+        db: Connection,
+        report: &'a mut Report,
+        must_restart: &'a mut bool,
+    ) -> Self {
+        *report =
+            Report { installed: report.installed, changes: report.changes, ..Report::default() };
+        let cores = thread::available_parallelism().map_or(1, usize::from).min(MAX_DEFAULT_JOBS);
+        let workers = Workers {
+            target: target.clone(),
+            count: options.jobs.map_or(cores, usize::from),
+            connections: Vec::new(),
+        };
+        Self {
+            options,
+            source,
+            target,
+            db,
+            state: State::default(),
+            report,
+            must_restart,
+            workers,
+            is_locked: false,
+        }
+    }
+
+    /// Makes this the one command that writes, and reads the state.
+    pub fn lock(&mut self) -> Result<()> {
+        if !std::mem::replace(&mut self.is_locked, true) {
+            self.target.lock_for_writing(&self.db)?;
+            self.state = State::load(&self.db, self.target)?.unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    pub fn has_begun(&self) -> bool {
+        !self.state.schema.is_empty()
+    }
+
+    pub fn refuse_if_finished(&self) -> Result<()> {
+        ensure!(
+            self.state.settings.stage < Stage::Finished,
+            "the migration in schema {} is finished, and the application may have written to its tables. \
+             To rehearse again, drop the tables and the schema objectid_migrate. For another source, use --schema",
+            self.target.schema
+        );
+        Ok(())
+    }
+
+    /// Checks that the command is about the migration that has begun, and takes new repairs.
+    pub fn go_on(&mut self) -> Result<()> {
+        ensure!(
+            self.has_begun(),
+            "schema {} has no migration yet: run copy first",
+            self.target.schema
+        );
+        self.target.set_search_path(&self.db)?;
+        let (settings, options) = (&mut self.state.settings, self.options);
+        ensure!(
+            settings.source == self.source.identity(),
+            "this migration's source is {}, not {}. Use another --schema, or copy --restart",
+            settings.source,
+            self.source.identity()
+        );
+        let is_other = options.filter != Filter::default() && options.filter != settings.filter
+            || options.nested.is_some_and(|nested| {
+                settings.is_nested_jsonb != (nested == crate::arguments::Nested::Jsonb)
+            });
+        ensure!(
+            !is_other,
+            "the migration began with other --include, --exclude or --nested. To change them, run copy --restart"
+        );
+        if settings.stage >= Stage::Finished {
+            return Ok(());
+        }
+        let new: Vec<_> =
+            options.repair.iter().filter(|flaw| !settings.repairs.contains(flaw)).collect();
+        if !new.is_empty() {
+            settings.repairs.extend(new);
+            self.state.save_settings(&self.db)?;
+        }
+        for entry in self.state.entries.values() {
+            for (table, oid) in entry.tables.keys().zip(&entry.table_oids) {
+                let is_same = catalog::oid(&self.db, self.target, table)? == *oid;
+                ensure!(
+                    is_same,
+                    "table {table} was dropped or replaced during the migration: run copy --restart"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub fn layout(&self, collection: &str) -> Result<Layout> {
+        catalog::layout(
+            &self.db,
+            self.target,
+            &self.state.entries[collection],
+            &self.state.settings.repairs,
+        )
+    }
+
+    /// What the collections' tables lack, given their entries' census.
+    pub fn draft(
+        &self,
+        collections: &[(&Collection, Key)],
+        matches: &draft::AllMatches,
+    ) -> Result<Plan> {
+        let (relations, settings) =
+            (catalog::relations(&self.db, self.target)?, &self.state.settings);
+        let mut inputs = Vec::new();
+        for (collection, key) in collections {
+            let entry = &self.state.entries[&collection.name];
+            let key_types = match entry.tables.is_empty() {
+                true => Vec::new(),
+                false => self
+                    .layout(&collection.name)?
+                    .key()
+                    .iter()
+                    .map(|column| column.type_name.clone())
+                    .collect(),
+            };
+            inputs.push(Input {
+                collection,
+                shape: &entry.census.shape,
+                key: key.clone(),
+                tables: entry.tables.clone(),
+                key_types,
+            });
+        }
+        let used = self.state.entries.values().flat_map(|entry| entry.tables.keys().cloned());
+        Ok(draft::draft(
+            Planner::new(&relations, &settings.made, used, settings.is_nested_jsonb),
+            inputs,
+            matches,
+        ))
+    }
+
+    /// Adds the faults to the report, each with its remedy.
+    pub fn report_faults(
+        &mut self,
+        layout: &Layout,
+        faults: Faults,
+        is_in_plan: bool,
+    ) -> Result<()> {
+        if faults.count() == 0 {
+            return Ok(());
+        }
+        let (entry, relations, none) = (
+            &self.state.entries[&layout.collection],
+            catalog::relations(&self.db, self.target)?,
+            BTreeSet::new(),
+        );
+        let shape = &entry.census.shape;
+        let subject = Subject {
+            collection: &layout.collection,
+            shape,
+            key: Key::default(),
+            unique_paths: Vec::new(),
+            key_types: Vec::new(),
+        };
+        let suggestions = Planner::new(&relations, &none, [], true)
+            .plan(&subject, &mut entry.tables.clone())
+            .suggestions;
+        let context = Context { layout, mapping: &entry.tables, shape, suggestions, is_in_plan };
+        self.report.problems.extend(faults.explain(&layout.collection, Some(&context)));
+        Ok(())
+    }
+
+    pub fn stop_for_problems(&mut self, next: &str) -> Result<()> {
+        if self.report.problems.is_empty() {
+            return Ok(());
+        }
+        self.report.next = next.into();
+        bail!(Problems)
+    }
+}
+
+/// Threads, each with a connection of its own.
+pub struct Workers {
+    target: Target,
+    pub count: usize,
+    connections: Vec<Connection>,
+}
+
+impl Workers {
+    /// Each statement is a transaction of its own.
+    pub fn run_each(&mut self, statements: Vec<String>) -> Result<()> {
+        let (count, statements) = (self.count.min(statements.len()), Mutex::new(statements));
+        let next = || statements.lock().expect("no thread panics").pop();
+        self.run(count, |db| std::iter::from_fn(next).try_for_each(|sql| Ok(db.run(&sql)?)))
+    }
+
+    /// Runs `work` in `count` threads.
+    pub fn run(
+        &mut self,
+        count: usize,
+        work: impl Fn(&Connection) -> Result<()> + Sync,
+    ) -> Result<()> {
+        while self.connections.len() < count {
+            self.connections.push(self.target.connect()?);
+        }
+        let work = &work;
+        thread::scope(|scope| {
+            let threads: Vec<_> = self.connections[..count]
+                .iter_mut()
+                .map(|db| scope.spawn(move || work(db)))
+                .collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().expect("a panic ends the program"))
+                .fold(Ok(()), Result::and)
+        })
+    }
+}
+
+/// Reads a collection in a thread of its own, while `consume` takes its batches.
+pub fn read_ahead(
+    source: &Source,
+    collection: &Collection,
+    from: Resume,
+    is_numbered: bool,
+    consume: impl FnOnce(Receiver<Batch>) -> Result<()>,
+) -> Result<()> {
+    let (sender, receiver) = sync_channel(BATCHES_AHEAD);
+    thread::scope(|scope| {
+        let reader = scope.spawn(move || {
+            source.scan(collection, from, is_numbered, &mut |batch| sender.send(batch).is_ok())
+        });
+        consume(receiver).and(reader.join().expect("a panic ends the program"))
+    })
+}
+
+/// The collections that the filter admits, and then the views.
+pub fn select(source: &Source, filter: &Filter) -> Result<(Vec<Collection>, Vec<Collection>)> {
+    let all = source.collections()?;
+    ensure!(!all.is_empty(), "the source has no collection. Is the database's name right?");
+    filter.check(&all)?;
+    Ok(all
+        .into_iter()
+        .filter(|collection| filter.admits(&collection.name))
+        .partition(|collection| !collection.is_view()))
+}

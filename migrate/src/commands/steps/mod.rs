@@ -1,0 +1,12 @@
+//! The steps that commands are made of.
+
+pub mod apply;
+pub mod comparison;
+pub mod load;
+pub mod plan_files;
+pub mod recheck;
+pub mod reload;
+pub mod reread;
+pub mod set_up;
+pub mod surplus;
+pub mod survey;

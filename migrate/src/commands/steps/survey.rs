@@ -1,0 +1,176 @@
+//! Reads every document once, for all that a plan needs to know.
+
+use crate::commands::job::read_ahead;
+use crate::document::flaws::{self, Flaw};
+use crate::document::{Builder, Document, DocumentId, Path, Value};
+use crate::ledger::{Clash, Ledger};
+use crate::plan::census::Census;
+use crate::plan::columns::scalar_type;
+use crate::plan::draft::{self, AllMatches, Input, Plan};
+use crate::plan::indexes::key_of;
+use crate::plan::mapping::{self, Tables};
+use crate::plan::tables::{Key, Planner};
+use crate::report::problems::Faults;
+use crate::report::progress::Progress;
+use crate::rows::Cause;
+use crate::rows::split::judge;
+use crate::source::{Collection, Resume, Source};
+use crate::target::state::Entry;
+use anyhow::Result;
+use indexmap::IndexSet;
+use std::collections::BTreeMap;
+
+#[derive(Default)]
+pub struct Survey {
+    pub collection: Collection,
+    pub census: Census,
+    pub key: Key,
+    repairs: BTreeMap<Flaw, u64>,
+    flaws: Faults,
+    repeats: Option<Clash>,
+    twins: Option<Clash>,
+}
+
+impl Survey {
+    pub fn entry(&self) -> Entry {
+        let mut entry = Entry {
+            census: self.census.clone(),
+            repairs: self.repairs.clone(),
+            ..Entry::default()
+        };
+        entry.describe(&self.collection);
+        entry
+    }
+
+    /// The problems that the documents alone show, given the key of their table.
+    pub fn faults_under(&self, tables: &Tables) -> Faults {
+        let (mut faults, root) = (self.flaws.clone(), &tables[0]);
+        let repeats = self.repeats.iter().filter(|_| root.key.len() == 1);
+        let twins = self.twins.iter().filter(|_| !root.extended_json.contains(&root.key[0]));
+        for (count, id) in
+            repeats.chain(twins).filter(|_| !self.key.may_repeat && !mapping::is_numbered(tables))
+        {
+            faults.add_many(Path::of(["_id"]), Cause::RepeatedId, *count, || id.clone());
+        }
+        faults
+    }
+}
+
+/// `ignored` gives a collection's paths whose flaws do not matter.
+pub fn survey(
+    source: &Source,
+    collections: Vec<Collection>,
+    repairs: &[Flaw],
+    ignored: impl Fn(&str) -> Vec<Path>,
+) -> Result<(Vec<Survey>, AllMatches)> {
+    let (mut ledger, mut surveys) = (Ledger::new()?, Vec::new());
+    for (place, collection) in collections.into_iter().enumerate() {
+        let (mut survey, ignored) = (Survey::default(), ignored(&collection.name));
+        each_document(source, &collection, |document| {
+            let (bytes, found) = flaws::repaired(document).unzip();
+            let mut causes = IndexSet::new();
+            for (path, flaw) in found.unwrap_or_default() {
+                match judge(&path, flaw, repairs, &ignored) {
+                    Some(Ok(flaw)) => *survey.repairs.entry(flaw).or_default() += 1,
+                    Some(Err(cause)) => drop(causes.insert((path, cause))),
+                    None => {}
+                }
+            }
+            causes
+                .into_iter()
+                .for_each(|(path, cause)| survey.flaws.add(path, cause, &DocumentId::of(document)));
+            document.get("_id").into_iter().for_each(|id| ledger.add_key(place, id));
+            survey.census.add(bytes.as_deref().map_or(document, Document), &mut |site, id| {
+                ledger.add(place, site, &id)
+            });
+        })?;
+        survey.key.may_repeat = collection.is_time_series();
+        surveys.push(Survey { collection, ..survey });
+    }
+    let mut findings = ledger.findings()?;
+    for (place, survey) in surveys.iter_mut().enumerate() {
+        (survey.repeats, survey.twins) =
+            (findings.repeats.remove(&place), findings.twins.remove(&place));
+        survey.key.has_twins = survey.twins.is_some();
+        if survey.repeats.is_some() && !survey.key.may_repeat {
+            survey.key.extra = shard_key(source, survey)?;
+        }
+    }
+    Ok((surveys, findings.matches))
+}
+
+/// The plan for a target that has no tables.
+pub fn default_plan(surveys: &[Survey], matches: &AllMatches, is_nested_jsonb: bool) -> Plan {
+    let inputs = surveys.iter().map(|survey| {
+        let (key, tables) = (survey.key.clone(), Tables::new());
+        Input {
+            collection: &survey.collection,
+            shape: &survey.census.shape,
+            key,
+            tables,
+            key_types: Vec::new(),
+        }
+    });
+    draft::draft(
+        Planner::new(&Default::default(), &Default::default(), [], is_nested_jsonb),
+        inputs.collect(),
+        matches,
+    )
+}
+
+/// Fields that tell apart the documents with one `_id`, if any do. The `read` role cannot see the
+/// shard key, and a dump lacks it, but it is the start of some index.
+fn shard_key(source: &Source, survey: &Survey) -> Result<Vec<Path>> {
+    let shape = &survey.census.shape;
+    let is_column = |path: &Path| {
+        scalar_type(shape.at(path)).is_some()
+            && shape.at(path).count(|kind| !kind.is_null()) == shape.total()
+    };
+    let mut candidates = IndexSet::new();
+    for index in survey.collection.indexes() {
+        let paths: Vec<_> = key_of(index)
+            .into_iter()
+            .map(|(path, _)| path)
+            .filter(|path| path.0 != ["_id"])
+            .take_while(is_column)
+            .collect();
+        candidates.extend((1..=paths.len()).map(|len| paths[..len].to_vec()));
+    }
+    candidates.sort_by_cached_key(Vec::len);
+    let mut ledger = Ledger::new()?;
+    if !candidates.is_empty() {
+        each_document(source, &survey.collection, |document| {
+            for (place, paths) in candidates.iter().enumerate() {
+                let mut key = Builder::default();
+                let values =
+                    paths.iter().filter_map(|path| path.find(document)).chain(document.get("_id"));
+                values.for_each(|value| key.push(b"", Value::Binary(0, &value.identity())));
+                ledger.add_key_bytes(place, &key.bytes);
+            }
+        })?;
+    }
+    let repeats = ledger.findings()?.repeats;
+    Ok(candidates
+        .into_iter()
+        .enumerate()
+        .find(|(place, _)| !repeats.contains_key(place))
+        .unwrap_or_default()
+        .1)
+}
+
+fn each_document(
+    source: &Source,
+    collection: &Collection,
+    mut each: impl FnMut(Document),
+) -> Result<()> {
+    let progress = Progress::new("Reading", &collection.name, collection.size);
+    read_ahead(source, collection, Resume::default(), false, |batches| {
+        for batch in batches {
+            batch.documents().into_iter().for_each(&mut each);
+            progress.add(batch.count, batch.size);
+        }
+        Ok(())
+    })?;
+    progress.finish();
+    Ok(())
+}

@@ -1,0 +1,222 @@
+//! `verify`: rebuilds every document from its rows, and compares it with the source's.
+
+use super::job::{Job, read_ahead, select};
+use super::steps::comparison::{Comparison, Differences};
+use super::steps::recheck::Rechecker;
+use super::steps::surplus::Seen;
+use super::steps::{plan_files, survey};
+use crate::plan::mapping::{self, Tables};
+use crate::report::problems::Faults;
+use crate::report::progress::Progress;
+use crate::report::{Counts, Difference, MAX_DIFFERENCES, Note, counted};
+use crate::source::{Collection, Filter, Resume};
+use crate::target::state::{Stage, State};
+use crate::target::{self, catalog};
+use anyhow::{Result, bail};
+use std::sync::Mutex;
+
+/// So many differences are looked at again together.
+const MAX_SUSPECTS: usize = 20_000;
+const UNDEFINED_TABLE: &str = "42P01";
+
+pub fn verify(job: &mut Job) -> Result<()> {
+    compare_all(job, false)?;
+    job.report.next = conclusion(job);
+    Ok(())
+}
+
+/// `is_finishing` if the last writes have just been taken. It changes the job's copy of the state.
+pub fn compare_all(job: &mut Job, is_finishing: bool) -> Result<()> {
+    job.target.set_search_path(&job.db)?;
+    let (mut collections, _) = select(job.source, &job.options.filter)?;
+    let rechecker = Rechecker::beside_follow(job)?;
+    job.state = State::load(&job.db, job.target)?.unwrap_or_default();
+    find_tables(job, &mut collections, rechecker.is_some())?;
+
+    for collection in &collections {
+        let entry = &job.state.entries[&collection.name];
+        let is_stale = entry.is_time_series
+            && !is_finishing
+            && job.state.position.is_some()
+            && job.state.settings.stage < Stage::Finished;
+        if is_stale {
+            let text = "a time series is copied again by finish".into();
+            job.report.uncompared.push(Note::new(&collection.name, text));
+            continue;
+        }
+        match verify_collection(job, collection, rechecker.as_ref()) {
+            Err(error)
+                if rechecker.is_some()
+                    && error
+                        .downcast_ref::<target::Error>()
+                        .is_some_and(|error| error.code == UNDEFINED_TABLE) =>
+            {
+                job.report.uncompared.push(Note::new(
+                    &collection.name,
+                    "it was dropped during the comparison".into(),
+                ));
+            }
+            other => other?,
+        }
+    }
+    if job.report.blames_the_data() {
+        let is_behind = !is_finishing
+            && job.source.live().is_some()
+            && job.state.settings.stage == Stage::Copied
+            && rechecker.is_none();
+        job.report.next = match is_behind {
+            true => "The tables differ from the source. If it is in use, run follow, and verify beside it.",
+            false => "The tables differ from the source.",
+        }
+        .into();
+        bail!(super::Problems);
+    }
+    Ok(())
+}
+
+pub fn conclusion(job: &Job) -> String {
+    let verified = job.report.collections.values().filter(|counts| counts.is_verified);
+    let documents = counted(verified.map(|counts| counts.documents).sum(), "document");
+    let next = match job.state.settings.stage {
+        Stage::Copying => "",
+        Stage::Copied => " When the application has stopped, run finish.",
+        Stage::Finished | Stage::Validated => " The application may start.",
+    };
+    let but =
+        if job.report.uncompared.is_empty() { "" } else { ", apart from what was not compared" };
+    format!("Verified {documents}: the tables hold the same, and no more{but}.{next}")
+}
+
+/// Leaves the collections to compare, each with an entry in the job's state, which is not saved.
+fn find_tables(job: &mut Job, collections: &mut Vec<Collection>, is_followed: bool) -> Result<()> {
+    let files = job.options.plan.as_deref().map(plan_files::read).transpose()?;
+    let files = files.filter(|files| job.state.settings.plan != Some(files.checksum));
+    if files.is_some() {
+        job.state = State::default();
+    }
+    let settings = &mut job.state.settings;
+    settings
+        .repairs
+        .extend(job.options.repair.iter().chain(files.iter().flat_map(|files| &files.repairs)));
+    if job.options.filter == Filter::default() {
+        collections.retain(|collection| settings.admits(&collection.name));
+    }
+    // The rows of a collection that is gone are surplus.
+    for name in job.state.entries.keys().filter(|name| job.options.filter.admits(name)) {
+        if !collections.iter().any(|collection| collection.name == *name) {
+            collections.push(Collection {
+                name: name.clone(),
+                definition: crate::document::Document::EMPTY.0.into(),
+                ..Collection::default()
+            });
+        }
+    }
+    let planned =
+        |name: &str| files.as_ref().map(|files| files.plan.collections.get(name).cloned());
+    let mut unknown: Vec<_> = collections
+        .iter()
+        .filter(|collection| !job.state.entries.contains_key(&collection.name))
+        .cloned()
+        .collect();
+    let left_out =
+        unknown.extract_if(.., |collection| is_followed || planned(&collection.name) == Some(None));
+    for Collection { name, .. } in left_out {
+        job.report.uncompared.push(Note::new(&name, "it has no table in the mapping".into()));
+    }
+    // Tables that were filled in another way: the census gives the forms, and the names the columns.
+    let (surveys, _) = survey::survey(job.source, unknown, &[], |_| Vec::new())?;
+    let relations = catalog::relations(&job.db, job.target)?;
+    for survey in surveys {
+        let name = &survey.collection.name;
+        job.state.entries.insert(name.clone(), survey.entry());
+        let tables: Tables = match planned(name).flatten() {
+            Some(tables) => tables,
+            None => job
+                .draft(&[(&survey.collection, survey.key.clone())], &Default::default())?
+                .collections
+                .swap_remove(name)
+                .unwrap_or_default(),
+        };
+        if tables.keys().take(1).all(|root| relations.contains_key(root)) {
+            job.state.entries[name].tables = tables;
+        } else {
+            job.state.entries.shift_remove(name);
+            let (documents, none) = (survey.census.shape.total(), String::new);
+            let source = Some(format!("a collection of {}", counted(documents, "document")));
+            job.report.differing_documents += documents.max(1);
+            job.report.differences.push(Difference {
+                collection: name.clone(),
+                id: "any".into(),
+                path: none(),
+                source,
+                rows: Some("no table".into()),
+            });
+        }
+    }
+    collections.retain(|collection| job.state.entries.contains_key(&collection.name));
+    Ok(())
+}
+
+fn verify_collection(
+    job: &mut Job,
+    collection: &Collection,
+    rechecker: Option<&Rechecker>,
+) -> Result<()> {
+    let (layout, entry) = (job.layout(&collection.name)?, &job.state.entries[&collection.name]);
+    let comparison = Comparison { layout: &layout, shape: &entry.census.shape };
+    let seen = Mutex::new(Seen::new()?);
+    let progress = Progress::new("Verifying", &collection.name, collection.size);
+    let (suspects, faults) = (Mutex::new(Differences::default()), Mutex::new(Faults::default()));
+    let report = Mutex::new(&mut *job.report);
+    let add = |db: &target::Connection, found: Differences, is_last: bool| {
+        let mut suspects = suspects.lock().expect("no thread panics");
+        found
+            .into_iter()
+            .for_each(|(id, differences)| suspects.entry(id).or_default().extend(differences));
+        if is_last || suspects.len() >= MAX_SUSPECTS {
+            let (mut confirmed, mut report) =
+                (std::mem::take(&mut *suspects), report.lock().expect("no thread panics"));
+            if let Some(rechecker) = rechecker {
+                report.uncompared.extend(rechecker.recheck(
+                    db,
+                    &collection.name,
+                    &mut confirmed,
+                )?);
+            }
+            report.differing_documents += confirmed.len() as u64;
+            let room = MAX_DIFFERENCES.saturating_sub(report.differences.len());
+            report.differences.extend(confirmed.into_values().flatten().take(room));
+        }
+        anyhow::Ok(())
+    };
+
+    let (workers, is_numbered) = (&mut job.workers, mapping::is_numbered(&entry.tables));
+    read_ahead(job.source, collection, Resume::default(), is_numbered, |batches| {
+        let batches = Mutex::new(batches);
+        let next = || batches.lock().expect("no thread panics").recv().ok();
+        workers.run(workers.count, |db| {
+            while let Some(batch) = next() {
+                let compared = comparison.compare(db, &batch.documents(), &[])?;
+                seen.lock().expect("no thread panics").add(&compared.keys, compared.rows);
+                for (path, cause, id) in compared.faults {
+                    faults.lock().expect("no thread panics").add(path, cause, &id);
+                }
+                add(db, compared.differences, false)?;
+                progress.add(batch.count, batch.size);
+            }
+            Ok(())
+        })
+    })?;
+    let mut seen = seen.into_inner().expect("no thread panics");
+    if rechecker.is_some() || !seen.is_all(&job.db, &comparison)? {
+        seen.surplus(&job.target.connect()?, &comparison, !entry.is_time_series, |found| {
+            add(&job.db, found, false)
+        })?;
+    }
+    add(&job.db, Differences::default(), true)?;
+
+    let (tables, rows) = (entry.tables.keys().cloned().collect(), Some(seen.rows));
+    let counts = Counts { tables, documents: progress.finish(), rows, is_verified: true };
+    job.report.collections.insert(collection.name.clone(), counts);
+    job.report_faults(&layout, faults.into_inner().expect("no thread panics"), false)
+}

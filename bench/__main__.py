@@ -96,17 +96,8 @@ def compare_loads(server: Server, options: argparse.Namespace) -> None:
 
 
 def compare_migration(server: Server, options: argparse.Namespace) -> None:
-    # A round is long, so there are at most three.
-    rows, rounds = options.rows, min(options.rounds, 3)
-    few, script = rows // migration.WITHOUT_LIBRARY, (PROJECT / "sql/portable.sql").read_text()
-    extension = migration.create_database(server, "moving", "CREATE EXTENSION objectid", rows)
-    plain = migration.create_database(server, "moving_plain", script, few)
-    results = chain(
-        migration.with_library(extension, rounds), migration.without_library(plain, few, rounds)
-    )
-    show(f"Moving {rows:,} documents, in {rounds} rounds", results, migration.CONTENDERS)
-    print("", *report.sizes(migration.memory(extension), ["a tenth", "all"]), sep="\n")
-    server.psql("DROP DATABASE moving (FORCE); DROP DATABASE moving_plain (FORCE)")
+    # A round is long, so there are at most five.
+    migration.compare(server.installation, options.rows // 5, min(options.rounds, 5), options.dlt)
 
 
 def compare_editions(server: Server, options: argparse.Namespace) -> None:
@@ -138,6 +129,7 @@ def main() -> None:
     parser.add_argument("--window-rows", type=int, default=10_000_000)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--without", nargs="+", default=[], choices=list(KEYS)[2:])
+    parser.add_argument("--dlt", metavar="PYTHON", help="one that has dlt[postgres] and pymongo")
     parser.add_argument("--only", choices=list(PARTS))
     options = parser.parse_args()
     if options.rows < generated.CLIENTS * generated.ROWS_PER_INSERT:

@@ -4,7 +4,7 @@ SELECT _id, 25 FROM customers ORDER BY _id LIMIT 3
 RETURNING _id, objectid_timestamp(_id) AS created, total;
 
 -- A time range, though the table has no time column.
-SELECT _id, objectid_timestamp(_id) AS created, shipping->>'city' AS city, total FROM orders
+SELECT _id, objectid_timestamp(_id) AS created, shipping__city, total FROM orders
 WHERE objectid_timestamp(_id) >= '2025-02-14 06:00' AND objectid_timestamp(_id) < '2025-02-14 14:00'
 ORDER BY _id;
 

@@ -135,8 +135,6 @@ def fits(value):
             return found | (doubles(float(number) + 0.0) if exact else {})
         case ObjectId():
             return {"objectid": str(value), "text": str(value)}
-        case DBRef() if isinstance(value.id, ObjectId):
-            return {"objectid": str(value.id)}
         case DatetimeMS():
             return times(int(value))
         case Binary():
@@ -188,7 +186,7 @@ def values(seed):
     found += some(lambda: Binary(rng.randbytes(rng.randrange(80))))
     found += [DBRef("users", ID), DBRef("users", 1), Timestamp(1, 2), Regex("^a", "i"), Code("f")]
     found += [Code("f", {"n": 1}), bson.MinKey(), bson.MaxKey(), {}, {"a": {"b": [ID, Int64(1)]}}]
-    found += [[], [None], [ID, None, str(ID).upper(), DBRef("a", ID)], [ID, ID], [[ID]]]
+    found += [[], [None], [ID, None, str(ID).upper()], [ID, DBRef("a", ID)], [ID, ID], [[ID]]]
     found += [
         [1, 27.0, "7"],
         [1, 0.1],

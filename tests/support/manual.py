@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import textwrap
 from typing import NamedTuple
 
 from tools.installation import PROJECT
@@ -23,12 +24,16 @@ class Block(NamedTuple):
 def blocks(page):
     """The fenced blocks of a page, in order, each with the heading that it stands under."""
     found, heading = [], ""
-    pattern = re.compile(r"^#+ ([^\n]+)$|^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+    pattern = re.compile(r"^#+ ([^\n]+)$|^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
     for match in pattern.finditer((PROJECT / page).read_text()):
         if match[1]:
             heading = match[1]
         else:
-            found.append(Block(heading, match[2], match[3]))
+            found.append(
+                Block(
+                    heading, match[2], textwrap.dedent(match[3]) if match[0][0] == " " else match[3]
+                )
+            )
     return found
 
 

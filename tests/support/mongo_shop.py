@@ -2,7 +2,6 @@
 
 import random
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 
 from bson import DBRef, Decimal128, ObjectId
 
@@ -95,54 +94,3 @@ def fill(mongo):
         )
         for id in ids(1000)
     )
-
-
-def as_id(path):
-    """An aggregation expression in which MongoDB itself resolves a reference to its id."""
-    target = {"$getField": {"field": {"$literal": "$id"}, "input": path}}
-    return {"$toObjectId": {"$cond": [{"$eq": [{"$type": path}, "object"]}, target, path]}}
-
-
-def as_hex(path):
-    return {"$toString": as_id(path)}
-
-
-def as_hex_list(path):
-    return {"$map": {"input": path, "in": as_hex("$$this")}}
-
-
-def select(collection, *expressions, stages=()):
-    """Rows in `_id` order, computed by MongoDB."""
-    row = {"$project": {"row": list(expressions)}}
-    return [
-        tuple(found["row"]) for found in collection.aggregate([*stages, {"$sort": {"_id": 1}}, row])
-    ]
-
-
-def check_moved(mongo, connection):
-    """The guide's tables hold what MongoDB does."""
-
-    def exact(number):
-        return number if number is None else Decimal(str(number))
-
-    columns = [as_hex("$_id"), as_hex("$customer"), "$placedAt", as_hex("$shipping.recipient")]
-    orders = select(mongo.orders, *columns, "$shipping.note", "$total")
-    query = """SELECT _id, customer, placed_at, shipping->>'recipient', shipping->>'note', total
-               FROM orders ORDER BY _id"""
-    assert connection.execute(query).fetchall() == [(*row[:-1], exact(row[-1])) for row in orders]
-
-    lines = [
-        (str(order["_id"]), position, str(line["product"]), line["qty"])
-        for order in mongo.orders.find().sort("_id")
-        for position, line in enumerate(order.get("lines") or [], 1)
-    ]
-    assert connection.execute("TABLE order_lines ORDER BY 1, 2").fetchall() == lines
-    assert connection.execute(CUSTOMERS).fetchall() == customer_rows(mongo, "$name")
-
-
-CUSTOMERS = "SELECT _id, name, referrer, wishlist::text[], store FROM customers ORDER BY _id"
-
-
-def customer_rows(mongo, name):
-    references = [as_hex("$referrer"), as_hex_list("$wishlist"), as_hex("$store")]
-    return select(mongo.customers, as_hex("$_id"), name, *references)

@@ -1,6 +1,6 @@
-"""Makes the two exports in examples/demo with a real MongoDB and mongoexport.
+"""Makes the dump in examples/demo with a real MongoDB and mongodump.
 
-Run `build/venv/bin/python -m tools.export_demo_orders`; `make test` makes that environment.
+Run `build/venv/bin/python -m tools.dump_demo_shop`; `make test` makes that environment.
 The documents are invented, and the same in every run.
 """
 
@@ -46,20 +46,26 @@ def invented_collections() -> dict[str, list[dict[str, Any]]]:
     customers = ids(100, START - 365 * DAY, START)
     return {
         "customers": [
-            {"_id": id, "displayName": f"Customer {n}", "loyaltyPoints": rng.randrange(500)}
+            {"_id": id, "email": f"customer{n}@shop.example", "loyaltyPoints": rng.randrange(500)}
             for n, id in enumerate(customers, 1)
         ],
         "orders": [order(id) for id in ids(1000, START, START + 28 * DAY)],
+        "sessions": [
+            {"_id": id, "customer": rng.choice(customers), "lastSeen": id.generation_time}
+            for id in ids(20, START + 27 * DAY, START + 28 * DAY)
+        ],
     }
 
 
 def main() -> None:
     with running_mongodb() as uri, MongoClient[dict[str, Any]](uri) as client:
-        export = [str(fetch("mongodb") / "mongoexport"), f"--uri={uri}/shop"]
         for name, documents in invented_collections().items():
             client.shop[name].insert_many(documents)
-            options = ["--jsonFormat=canonical", f"--out={PROJECT}/examples/demo/{name}.json"]
-            subprocess.run([*export, f"--collection={name}", *options], check=True)
+        client.shop.customers.create_index("email", unique=True)
+        client.shop.orders.create_index("customer")
+        client.shop.sessions.create_index("lastSeen", expireAfterSeconds=DAY)
+        options = [f"--uri={uri}/shop", f"--out={PROJECT}/examples/demo"]
+        subprocess.run([fetch("mongodb") / "mongodump", *options], check=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# The official postgres image with the extension's files added. See docs/install.md.
+# The official postgres image with the extension's files and objectid-migrate added. See docs/install.md.
 
 ARG PG_MAJOR=18
 ARG POSTGRES_IMAGE=postgres:${PG_MAJOR}
@@ -19,10 +19,10 @@ ENV CARGO_HOME=/usr/local/cargo \
     PG_CONFIG=/usr/lib/postgresql/${PG_MAJOR}/bin/pg_config
 WORKDIR /objectid
 COPY tools/need tools/
-RUN tools/need build
+RUN tools/need build migrate
 COPY . .
-RUN make install DESTDIR=/staged
+RUN make install migrate DESTDIR=/staged && \
+    install -D --strip build/objectid-migrate /staged/usr/local/bin/objectid-migrate
 
 FROM ${POSTGRES_IMAGE}
 COPY --from=build /staged/ /
-COPY sql/migrate.sql /usr/share/postgresql/objectid-migrate.sql

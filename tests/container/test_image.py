@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -74,6 +75,13 @@ def test_runs_the_readme(buildah: Buildah, built: tuple[str, Path]) -> None:
     command += ["bash", "-ec", PSQL_ON_A_NEW_SERVER]
     printed = subprocess.check_output(command, input=sql.text, text=True)
     assert visible_lines(printed) == visible_lines(shown.text)
+
+
+def test_runs_a_migration(buildah: Buildah, built: tuple[str, Path]) -> None:
+    shutil.copytree(PROJECT / "examples/demo/shop", built[1] / "shop")
+    script = PSQL_ON_A_NEW_SERVER.replace("psql -Xq", "objectid-migrate run /shop #")
+    command = [*buildah.command, "run", "--user=postgres", built[0], "--", "bash", "-ec", script]
+    assert "Verified 1,120 documents" in subprocess.check_output(command, text=True)
 
 
 @pytest.mark.parametrize("argument", ["POSTGRES_IMAGE", "RUST_IMAGE"])

@@ -8,8 +8,7 @@ from tests.support import listing
 from tools.installation import PROJECT, scratch_directory
 from tools.server import running_server
 
-SCRIPTS = ["sql/convert.sql", "sql/migrate.sql", "sql/portable.sql"]
-SCRIPTS += ["examples/changes.py", "examples/stage.py"]
+SCRIPTS = ["sql/convert.sql", "sql/portable.sql"]
 # Like the real one it has no Rust, but it gains no rights and keeps the variables that send the
 # files to a private installation.
 SUDO = """
@@ -30,19 +29,15 @@ def installed_files(installation):
     return sorted(path.name for place in places for path in place.glob("objectid*"))
 
 
-def check_installed(installation, reference):
+def check_installed(installation, reference, program=PROJECT / "build/objectid-migrate"):
     """It has what `make install` gave the reference, and runs the demo away from the checkout."""
     assert installed_files(installation) == installed_files(reference)
     assert listing.symbols(installation) == listing.symbols(reference)
     with scratch_directory() as directory, running_server(installation) as server:
-        shutil.copytree(PROJECT / "examples/demo", directory / "examples/demo")
-        (directory / "sql").mkdir()
-        for script in SCRIPTS:
-            shutil.copy(PROJECT / script, directory / script)
-        demo = f"\\cd {directory}/examples/demo\n\\i load.sql\n\\i queries.sql\n"
-        assert "Index Cond: ((_id >= " in server.psql(demo)
-        exported = len((directory / "examples/demo/orders.json").read_text().splitlines())
-        assert int(server.psql("SELECT count(*) FROM orders")) == exported + 3
+        demo = shutil.copytree(PROJECT / "examples/demo", directory / "demo")
+        assert "Verified 1,120 documents" in server.run(program, "run", demo / "shop")
+        assert "Index Cond: ((_id >= " in server.psql((demo / "queries.sql").read_text())
+        assert server.psql("SELECT count(*) FROM orders") == "1003"
         assert listing.catalog(server) == listing.recorded_catalog(installation.major)
         maps = server.psql("LOAD 'objectid'; SELECT pg_read_file('/proc/self/maps')")
         assert str(installation.copied("--pkglibdir") / "objectid.so") in maps

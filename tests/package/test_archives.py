@@ -14,6 +14,7 @@ from tools.installation import PROJECT, output_of
 INSTALL_DEB, REMOVE_DEB = examples("From a Debian package")
 (INSTALL_TARBALL,) = examples("From the tarball")
 NAME = "postgresql-15-objectid"
+DEPENDS = ["postgresql-15", "libc6", "libgcc-s1", "libssl3"]
 PRIVATE_DPKG = """
     dpkg() { command dpkg --root="$root" --log="$root/dpkg.log" --force-not-root "$@"; }
 """
@@ -29,21 +30,21 @@ def test_deb_installs_runs_the_demo_and_is_removed(bare, installation):
     database = bare.root / "var/lib/dpkg"
     for directory in [database / "updates", database / "info"]:
         directory.mkdir(parents=True)
-    present = output_of("dpkg-query", "--status", "postgresql-15", "libc6", "libgcc-s1")
+    present = output_of("dpkg-query", "--status", *DEPENDS)
     (database / "status").write_text(f"{present}\n")
 
     run_shell(PRIVATE_DPKG + INSTALL_DEB, PROJECT, root=bare.root)
-    check_installed(bare, installation)
+    check_installed(bare, installation, bare.root / "usr/bin/objectid-migrate")
     for script in SCRIPTS:
         assert (bare.root / "usr/share" / NAME / script).read_text() == (
             PROJECT / script
         ).read_text()
     copyright = (bare.root / f"usr/share/doc/{NAME}/copyright").read_text()
     assert copyright.startswith((PROJECT / "LICENSE").read_text())
-    assert "== pgrx v" in copyright
+    assert "== pgrx v" in copyright and "== mongodb v" in copyright
     query = ["dpkg-query", f"--admindir={database}", "--showformat=${Depends}", "--show", NAME]
     depends = [entry.split()[0] for entry in output_of(*query).split(",")]
-    assert depends == ["postgresql-15", "libc6", "libgcc-s1"]
+    assert depends == DEPENDS
 
     run_shell(PRIVATE_DPKG + REMOVE_DEB, PROJECT, root=bare.root)
     assert installed_files(bare) == []
@@ -75,4 +76,4 @@ def test_tarball_installs_and_runs_the_demo(bare, installation, tmp_path):
     (tmp_path / "dist").symlink_to(PROJECT / "dist")
     assert output_of(bare.program("pg_config"), "--pkglibdir") == str(bare.copied("--pkglibdir"))
     run_shell(INSTALL_TARBALL, tmp_path, PATH=f"{bare.copied('--bindir')}:{os.environ['PATH']}")
-    check_installed(bare, installation)
+    check_installed(bare, installation, bare.program("objectid-migrate"))

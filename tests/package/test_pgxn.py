@@ -26,7 +26,11 @@ SEEDED_PGXN = """
 
 def test_meta_json_describes_this_version() -> None:
     meta = json.loads((PROJECT / "META.json").read_text())
-    package = tomllib.loads((PROJECT / "Cargo.toml").read_text())["package"]
+    package, program = (
+        tomllib.loads((PROJECT / path / "Cargo.toml").read_text())["package"]
+        for path in [".", "migrate"]
+    )
+    assert program["version"] == package["version"]
     extension = meta["provides"][package["name"]]
     assert meta["version"] == extension["version"] == package["version"]
     assert (PROJECT / extension["file"]).exists()

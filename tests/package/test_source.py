@@ -7,7 +7,7 @@ import pytest
 
 from tests.package.checks import check_installed, installed_files, run_shell
 from tests.support.manual import examples
-from tools.installation import PROJECT, fetch, output_of
+from tools.installation import PROJECT, fetch, output_of, private_installation
 
 INSTALL, UNINSTALL = examples("From source")
 (PGRX_INSTALL,) = examples("With cargo-pgrx")
@@ -62,3 +62,20 @@ def test_cargo_pgrx_gives_the_same_extension(way, bare, installation, tmp_path):
     """
     run_shell(PGRX_INSTALL if way == "install" else package, PROJECT, **variables)
     check_installed(bare, installation)
+
+
+def test_the_program_installs_from_a_git_url_with_no_pg_config(installation, tmp_path):
+    """Unoptimised, and with the checkout's compiled dependencies, to spare ten minutes."""
+    (tmp_path / "pg_config").symlink_to("/bin/false")
+    _, from_git = examples("objectid-migrate")
+    variables = {"CARGO_TARGET_DIR": PROJECT / "target/migrate", "CARGO_INSTALL_ROOT": tmp_path}
+    variables |= {"PATH": f"{tmp_path}:{os.environ['PATH']}", "repository": PROJECT.as_uri()}
+    run_shell(f"{from_git.strip()} --debug", tmp_path, **variables)
+    with private_installation() as fresh:
+        check_installed(fresh, installation, tmp_path / "bin/objectid-migrate")
+
+
+def test_the_extension_compiles_nothing_of_the_program():
+    crates = output_of("cargo", "tree", "--locked", "--edges=normal,build", "--prefix=none")
+    names = {line.split()[0] for line in crates.splitlines()}
+    assert "pgrx" in names and names.isdisjoint({"mongodb", "pq-sys", "clap", "tokio"})

@@ -16,7 +16,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("name", ["README.md", "CHANGELOG.md", "docs/*.md"])
+@pytest.mark.parametrize("name", ["README.md", "CHANGELOG.md", "docs/*.md", "migrate/README.md"])
 def test_links_lead_to_files_and_headings(name):
     links = [
         (page.parent / file if file else page, anchor)

@@ -1,15 +1,15 @@
 //! `finish`: applies the last changes, adds the foreign keys, and lets the application start.
 
-use super::job::{Job, select};
+use super::job::Job;
 use super::steps::apply::{Follower, Writes};
 use super::steps::{load, reload};
 use super::verify;
 use crate::document::Document;
-use crate::plan::indexes::{Indexes, Translator, name_of};
+use crate::plan::indexes::{Indexes, NO_COLUMN, Translator, name_of};
 use crate::plan::names::{Names, identifier};
 use crate::report::Note;
 use crate::report::progress::say;
-use crate::source::{self, Filter, Source};
+use crate::source::{self, Source};
 use crate::target::state::Stage;
 use crate::target::{catalog, foreign_keys};
 use anyhow::{Result, bail, ensure};
@@ -59,8 +59,8 @@ pub fn conclude(job: &mut Job, must_verify: bool) -> Result<()> {
         job.state.settings.stage = Stage::Validated;
         job.state.save_settings(&job.db)?;
     }
-    // The foreign keys are on again.
-    job.report.notes.retain(|note| note.is_not_carried || note.sql.is_none());
+    // What copy said about the time until now is over.
+    job.report.notes.clear();
     job.report.add_notes(job.state.settings.notes.clone());
     job.report.next = if must_verify { verify::conclusion(job) } else { format!("Finished. {GO}") };
     Ok(())
@@ -68,7 +68,8 @@ pub fn conclude(job: &mut Job, must_verify: bool) -> Result<()> {
 
 fn take_last_writes(job: &mut Job) -> Result<()> {
     let Some(mut follower) = Follower::new(job) else {
-        let (collections, _) = select(job.source, &Filter::default())?;
+        let mut collections = job.source.collections()?;
+        collections.retain(|collection| !collection.is_view());
         let names = collections
             .iter()
             .map(|each| &each.name)
@@ -152,7 +153,16 @@ fn later_indexes(job: &mut Job) -> Result<Vec<Note>> {
         let Some(entry) = job.state.entries.get_mut(&collection.name) else { continue };
         let planned = source::definition(entry.definition.as_bytes())?;
         let planned: Vec<_> = source::indexes(Document(&planned)).map(name_of).collect();
-        for index in collection.indexes().filter(|index| !planned.contains(&name_of(*index))) {
+        for index in collection.indexes() {
+            // An index on a key that no document had may have a column by now.
+            let about = format!("index {}: {NO_COLUMN}", name_of(index));
+            let is_about = |note: &mut Note| {
+                note.collection == collection.name && note.text.starts_with(&about)
+            };
+            let had_no_column = job.state.settings.notes.extract_if(.., is_about).count() > 0;
+            if planned.contains(&name_of(index)) && !had_no_column {
+                continue;
+            }
             let (mut indexes, outcome) = (Indexes::default(), &mut Default::default());
             let (collection, shape, tables) =
                 (&*collection.name, &entry.census.shape, &entry.tables);
@@ -168,11 +178,8 @@ fn later_indexes(job: &mut Job) -> Result<Vec<Note>> {
             let sql =
                 Some([indexes.before_tables, indexes.unique, indexes.others].concat().join(" "))
                     .filter(|sql| !sql.is_empty());
-            notes.push(Note::not_carried(
-                collection,
-                format!("index {}: it was made after the plan", name_of(index)),
-                sql,
-            ));
+            let text = format!("index {}: it or its field came after the plan", name_of(index));
+            notes.extend(sql.map(|sql| Note::not_carried(collection, text, Some(sql))));
             notes.extend(indexes.notes);
         }
         entry.describe(&collection);

@@ -276,8 +276,8 @@ pub fn select(source: &Source, filter: &Filter) -> Result<(Vec<Collection>, Vec<
     let all = source.collections()?;
     ensure!(!all.is_empty(), "the source has no collection. Is the database's name right?");
     filter.check(&all)?;
-    Ok(all
-        .into_iter()
-        .filter(|collection| filter.admits(&collection.name))
-        .partition(|collection| !collection.is_view()))
+    let admitted = all.into_iter().filter(|collection| filter.admits(&collection.name));
+    let (collections, views): (Vec<_>, _) = admitted.partition(|collection| !collection.is_view());
+    collections.iter().try_for_each(|collection| source.check(collection))?;
+    Ok((collections, views))
 }

@@ -9,6 +9,8 @@ use super::tables::{MAX_INDEXED_BYTES, Outcome, row_shape};
 use crate::document::{Document, Kind, Number, Path, Value, lossy};
 use crate::report::Note;
 
+pub const NO_COLUMN: &str = "no column holds";
+
 #[derive(Default)]
 pub struct Indexes {
     /// What the tables' constraints need.
@@ -96,7 +98,7 @@ impl<'a> Translator<'a> {
         for (path, _) in &key {
             match self.locate(path) {
                 Some(place) => places.push(place),
-                None => return self.note(&name, format!("no column holds {path}"), None),
+                None => return self.note(&name, format!("{NO_COLUMN} {path}"), None),
             }
         }
         let Some(first) = places.first() else { return };

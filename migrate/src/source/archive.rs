@@ -76,7 +76,7 @@ pub fn open(path: &Path, version: String) -> Result<Vec<(Collection, Content)>> 
             Collection { name, definition: entry.definition, version: version.clone(), size };
         if !is_system_database(&database) {
             let content = match collection.is_view() || collection.is_time_series() {
-                true => Content::None,
+                true => Content::not_dumped(),
                 false => {
                     ensure!(
                         entry.is_whole,

@@ -19,8 +19,15 @@ pub(super) enum Content {
     Bson(PathBuf),
     Json(PathBuf),
     Archived(Blocks),
-    /// A view has none, and a time series has only MongoDB's compressed buckets.
-    None,
+    /// With the reason. It is an error only if the collection is wanted.
+    Unreadable(String),
+}
+
+impl Content {
+    /// For a view or a time series.
+    pub fn not_dumped() -> Self {
+        Self::Unreadable("a dump has a time series only in MongoDB's compressed form, so migrate from the server".into())
+    }
 }
 
 impl Files {
@@ -64,6 +71,15 @@ impl Files {
         self.0.iter().map(|(collection, _)| collection.clone()).collect()
     }
 
+    pub fn check(&self, name: &str) -> Result<()> {
+        match self.0.iter().find(|(collection, _)| collection.name == name) {
+            Some((_, Content::Unreadable(why))) => {
+                bail!("{why}. To go on without {name:?}, use --exclude")
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn scan(&self, name: &str, skipped: u64, is_numbered: bool, sink: Sink) -> Result<()> {
         let Some((_, content)) = self.0.iter().find(|(collection, _)| collection.name == name)
         else {
@@ -97,10 +113,7 @@ impl Files {
                 each_bson(BufReader::new(Counted(blocks.reader(), &read)), each)
                     .with_context(|| format!("the collection {name:?} in the archive"))?
             }
-            Content::None => bail!(
-                "a dump has the time series {name:?} only in MongoDB's compressed form. \
-                 Leave it out with --exclude, or migrate from the server"
-            ),
+            Content::Unreadable(_) => self.check(name)?,
         }
         if is_wanted && batch.count > 0 {
             hand_over(batch, documents);
@@ -168,12 +181,17 @@ fn dumped(folder: &Path, stem: &str) -> Result<(Collection, Content)> {
             _ => percent_encoding::percent_decode_str(stem).decode_utf8_lossy().replace('+', " "),
         };
     match existing(".bson") {
-        _ if collection.is_view() || collection.is_time_series() => Ok((collection, Content::None)),
+        _ if collection.is_view() || collection.is_time_series() => {
+            Ok((collection, Content::not_dumped()))
+        }
         Some(path) => Ok((
             Collection { version: version(&path)?, size: fs::metadata(&path)?.len(), ..collection },
             Content::Bson(path),
         )),
-        None => bail!("{stem}.metadata.json has no {stem}.bson beside it"),
+        None => Ok((
+            collection,
+            Content::Unreadable(format!("{stem}.metadata.json has no {stem}.bson beside it")),
+        )),
     }
 }
 

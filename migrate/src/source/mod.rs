@@ -171,6 +171,11 @@ impl Source {
         }
     }
 
+    /// Refuses a collection that a dump names but does not hold.
+    pub fn check(&self, collection: &Collection) -> Result<()> {
+        if let Self::Files(files) = self { files.check(&collection.name) } else { Ok(()) }
+    }
+
     /// If `is_numbered`, each document gets its place in the file under [`Path::NUMBER`].
     pub fn scan(
         &self,

@@ -162,6 +162,13 @@ def test_an_early_error_does_not_wait_for_the_rest_of_the_file(migration):
     assert "line 2: " in migration.error()
 
 
+def test_a_collection_that_a_dump_lacks_can_be_left_out(migration):
+    migration.dump("t", [{"_id": 1}])
+    migration.dump("readings", [], timeseries={"timeField": "at"})
+    assert "time series" in migration.error()
+    migration.run("run", "--exclude=readings")
+
+
 def test_a_dump_is_found_in_its_parent_and_may_be_zipped(migration):
     shutil.copytree(PROJECT / "examples/demo/shop", migration.source / "shop")
     for path in list((migration.source / "shop").iterdir()):

@@ -76,10 +76,12 @@ def test_drops_renames_and_out_are_followed(live, mongo, is_following):
 def test_data_that_the_plan_could_not_foresee_arrives(live, mongo):
     mongo.create_collection("empty")
     mongo.t.insert_one({"_id": 1, "prefs": {"theme": "dark"}})
+    mongo.t.create_index("nick", unique=True, sparse=True)
     live.run("copy")
     mongo.empty.insert_one({"_id": "no id"})
-    mongo.t.insert_one({"_id": 2, "prefs": {"2024": 1}})
-    live.run("finish")
+    mongo.t.insert_one({"_id": 2, "prefs": {"2024": 1}, "nick": "a"})
+    [index] = live.run("finish")["notes"]
+    assert index["sql"].endswith("ON t (nick);")
     assert_moved(live, mongo)
 
 

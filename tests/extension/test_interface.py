@@ -82,6 +82,8 @@ def add_version(source, upgrade):
         shutil.copytree(PROJECT / directory, source / directory)
     for file in ["objectid.control", "Cargo.toml", "Cargo.lock", "Makefile"]:
         shutil.copy(PROJECT / file, source)
+    (source / "migrate").mkdir()
+    shutil.copy(PROJECT / "migrate/Cargo.toml", source / "migrate")
     environment = os.environ | {"next": NEXT}
     subprocess.run(["bash", "-euc", RELEASE + ADD_VERSION], cwd=source, env=environment, check=True)
     # A version that really was released counts as it was then, not as it has been edited since.

@@ -217,8 +217,15 @@ test-neighbours-in-chroot: setup $(VENV)/test
 
 # The parsers have no unsafe code, so no sanitizer is needed, and stable Rust will do.
 fuzz:
-	"$$(tools/fetch cargo-fuzz)/cargo-fuzz" run --sanitizer none parsers -- \
-		-dict=fuzz/tokens.dict -max_len=128 -max_total_time=$(FUZZ_SECONDS)
+	for parsers in parsers program; do \
+		"$$(tools/fetch cargo-fuzz)/cargo-fuzz" run --sanitizer none $$parsers -- \
+			-dict=fuzz/tokens.dict -max_len=128 -max_total_time=$(FUZZ_SECONDS) || exit; \
+	done
+
+# All that .ci/run leaves out, and that needs no server of your own making.
+.PHONY: test-release
+test-release:
+	$(MAKE) --keep-going --jobs=1 fuzz test-neighbours test-unstable test-container valgrind
 
 # Unless it is given a schema engine, Prisma downloads one, which `generate` does not use.
 $(NODE_EXAMPLES)/node_modules/ready: $(NODE_EXAMPLES)/package-lock.json $(NODE_EXAMPLES)/prisma/schema.prisma

@@ -115,7 +115,11 @@ def test_no_write_is_lost(live, mongo, seed):
 
     def interrupt(command, seconds):
         running = live.start(command)
-        time.sleep(rng.random() * seconds)
+        deadline = time.monotonic() + rng.random() * seconds
+        with live.database.connect() as reader:
+            while time.monotonic() < deadline:
+                assert command == "copy" or reader.execute(TORN).fetchall() == [(0,)]
+                time.sleep(0.001)
         assert running.process.poll() in {None, 0}, running.wait()
         running.kill()
 
@@ -125,7 +129,6 @@ def test_no_write_is_lost(live, mongo, seed):
         live.run("copy")
         for _ in range(3):
             interrupt("follow", 0.8)
-            assert live.value(TORN) == 0
     interrupt("finish", 0.5)
     live.run("finish")
 

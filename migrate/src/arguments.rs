@@ -25,7 +25,7 @@ pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
     /// Write the report as JSON
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = 100)]
     pub json: bool,
 }
 
@@ -56,17 +56,44 @@ pub enum Command {
     },
 }
 
+// As in psql, -h is the host.
 #[derive(Args)]
+#[command(disable_help_flag = true)]
 pub struct TargetOptions {
     /// The target's name or URI, as for psql. The PG* variables and the password file apply
     #[arg(short, long, value_name = "DATABASE")]
     pub dbname: Option<String>,
+    /// The target's host or socket folder
+    #[arg(short, long)]
+    pub host: Option<String>,
+    /// The target's port
+    #[arg(short, long)]
+    pub port: Option<String>,
+    /// The target's user
+    #[arg(short = 'U', long)]
+    pub username: Option<String>,
+    /// Print help
+    #[arg(long, action = clap::ArgAction::Help, display_order = 101)]
+    help: Option<bool>,
     /// The schema of the tables [default: the current one]
     #[arg(long)]
     pub schema: Option<String>,
 }
 
-/// The commands take the same options, so that a script can pass each of them the same.
+impl TargetOptions {
+    /// libpq's keywords and their values.
+    pub fn connection(&self) -> Vec<(&'static str, String)> {
+        let all = [
+            ("host", &self.host),
+            ("port", &self.port),
+            ("user", &self.username),
+            ("dbname", &self.dbname),
+        ];
+        all.into_iter().filter_map(|(keyword, value)| Some((keyword, value.clone()?))).collect()
+    }
+}
+
+// The commands take the same options, so that a script can pass each of them the same.
 #[derive(Args)]
 pub struct Options {
     /// A MongoDB URI with its database, a mongodump folder or archive, or an Extended JSON file or

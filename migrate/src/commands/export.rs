@@ -3,6 +3,9 @@
 use crate::arguments::TargetOptions;
 use crate::document::json::{self, Style};
 use crate::document::{Builder, Document, Path as KeyPath, Value};
+use crate::plan::draft::ignored_note;
+use crate::plan::mapping::Tables;
+use crate::plan::tables::Catalog;
 use crate::report::progress::Progress;
 use crate::report::{Counts, Note, Report, counted};
 use crate::rows::layout::Layout;
@@ -28,15 +31,19 @@ pub fn export(
     filter: &Filter,
     report: &mut Report,
 ) -> Result<()> {
+    ensure!(
+        !folder.to_string_lossy().contains("://"),
+        "export takes a folder to write to, not a URI"
+    );
     let is_unused =
         !folder.exists() || fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
-    ensure!(is_unused, "{} exists and is no empty folder", folder.display());
-    let (target, db) = Target::open(options.dbname.as_deref(), options.schema.as_deref())?;
+    ensure!(is_unused, "{} exists and is not an empty folder", folder.display());
+    let (target, db) = Target::open(options.connection(), options.schema.as_deref())?;
     target.set_search_path(&db)?;
     // All collections come from one snapshot.
     db.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")?;
     let state = State::load(&db, &target)?;
-    let state = state.with_context(|| {
+    let mut state = state.with_context(|| {
         format!("schema objectid_migrate has no mapping for the schema {}", target.schema)
     })?;
     ensure!(state.settings.stage >= Stage::Copied, "the copy is not complete: run copy again");
@@ -52,32 +59,61 @@ pub fn export(
     let folder = std::path::absolute(folder)?;
     let parent = folder.parent().unwrap_or(&folder);
     fs::create_dir_all(parent).with_context(|| parent.display().to_string())?;
-    let partial = tempfile::Builder::new().prefix(".partial-export-").tempdir_in(parent)?;
+    let partial = parent
+        .join(format!(".{}.partial-export", folder.file_name().unwrap_or_default().display()));
+    if partial.exists() {
+        fs::remove_dir_all(&partial)?;
+    }
+    fs::create_dir(&partial).with_context(|| partial.display().to_string())?;
     let relations = catalog::relations(&db, &target)?;
     for (name, entry) in
-        state.entries.iter().filter(|(name, entry)| filter.admits(name) && !entry.is_gone)
+        state.entries.iter_mut().filter(|(name, entry)| filter.admits(name) && !entry.is_gone)
     {
+        report.notes.extend(ignored_note(name, &entry.tables));
+        report.notes.extend(follow_changes(name, &mut entry.tables, &relations));
         let layout = catalog::layout(&db, &target, entry, &[])?;
         let stem = utf8_percent_encode(name, ESCAPED).to_string().replace("%20", "+");
-        let file = |ending| partial.path().join(format!("{stem}.{ending}"));
+        let file = |ending| partial.join(format!("{stem}.{ending}"));
         fs::write(file("metadata.json"), metadata(name, entry)?)?;
         write_documents(&db, &layout, entry, File::create(file("bson"))?, report)?;
-        for table in &layout.tables {
-            let unmapped = relations[&table.name]
-                .iter()
-                .filter(|name| table.columns.iter().all(|column| column.name != **name));
-            report.notes.extend(unmapped.map(|column| {
-                Note::not_carried(
-                    name,
-                    format!("column {column} of {} is not in the mapping", table.name),
-                    None,
-                )
-            }));
-        }
     }
-    fs::rename(partial.keep(), &folder).with_context(|| folder.display().to_string())?;
+    let is_unmapped =
+        |table: &&String| state.entries.values().all(|entry| !entry.tables.contains_key(*table));
+    for table in relations.keys().filter(|name| !relations[*name].is_empty()).filter(is_unmapped) {
+        report.notes.push(Note::not_carried(
+            table,
+            "this table is not in the mapping".into(),
+            None,
+        ));
+    }
+    fs::rename(&partial, &folder).with_context(|| folder.display().to_string())?;
     report.next = format!("Exported. Restore it with mongorestore --db=NAME {}", folder.display());
     Ok(())
+}
+
+/// Leaves out the columns that were dropped since, and names them and those that were added.
+fn follow_changes(collection: &str, tables: &mut Tables, relations: &Catalog) -> Vec<Note> {
+    let mut texts = Vec::new();
+    for (name, table) in tables {
+        let Some(present) = relations.get(name) else { continue };
+        let dropped = table
+            .columns
+            .extract_if(.., |column, _| !present.contains(column) && !table.key.contains(column));
+        texts.extend(dropped.map(|(column, path)| {
+            format!("{path} is left out, since {name} has no column {column} any more")
+        }));
+        let is_mapped = |column: &&String| {
+            table.columns.contains_key(*column)
+                || table.key.iter().chain(&table.rest).any(|other| other == *column)
+        };
+        texts.extend(
+            present
+                .iter()
+                .filter(|column| !is_mapped(column))
+                .map(|column| format!("column {column} of {name} is not in the mapping")),
+        );
+    }
+    texts.into_iter().map(|text| Note::not_carried(collection, text, None)).collect()
 }
 
 fn metadata(name: &str, entry: &Entry) -> Result<String> {

@@ -27,17 +27,19 @@ pub fn conclude(job: &mut Job, must_verify: bool) -> Result<()> {
     job.lock()?;
     job.go_on()?;
     ensure!(job.state.settings.stage >= Stage::Copied, "the copy is not complete: run copy again");
-    match job.state.settings.stage {
-        Stage::Copied => take_last_writes(job)?,
-        _ if !must_verify => check_no_later_write(job)?,
-        _ => {}
+    let is_first = job.state.settings.stage == Stage::Copied;
+    if is_first {
+        take_last_writes(job)?;
     }
     if must_verify {
         let state = job.state.clone();
         verify::compare_all(job, true)?;
         job.state = state;
     }
-    if job.state.settings.stage == Stage::Copied {
+    if is_first {
+        if must_verify {
+            check_no_later_write(job, "Stop all writers, and run the command again")?;
+        }
         job.state.settings.stage = Stage::Finished;
         job.db.transaction(|| {
             if job.options.no_foreign_keys {
@@ -47,7 +49,9 @@ pub fn conclude(job: &mut Job, must_verify: bool) -> Result<()> {
             advance_sequences(job)?;
             job.state.save_settings(&job.db)
         })?;
-        say(GO);
+        if !must_verify {
+            say(GO);
+        }
     }
     if job.state.settings.stage == Stage::Finished {
         let tables = job.state.entries.values().flat_map(|entry| entry.tables.keys());
@@ -58,6 +62,12 @@ pub fn conclude(job: &mut Job, must_verify: bool) -> Result<()> {
         job.state.settings.notes.extend(notes);
         job.state.settings.stage = Stage::Validated;
         job.state.save_settings(&job.db)?;
+    }
+    if !must_verify {
+        check_no_later_write(
+            job,
+            "The migration is finished, so run verify to see what to carry over by hand",
+        )?;
     }
     // What copy said about the time until now is over.
     job.report.notes.clear();
@@ -102,8 +112,8 @@ fn take_last_writes(job: &mut Job) -> Result<()> {
     Ok(())
 }
 
-/// For a `finish` that is run again. It cannot apply such a write, so it must not hide one.
-fn check_no_later_write(job: &Job) -> Result<()> {
+/// A writer that was forgotten must not go unnoticed, if we can still see it.
+fn check_no_later_write(job: &Job, next: &str) -> Result<()> {
     let (Some(server), Some(position)) = (job.source.live(), &job.state.position) else {
         return Ok(());
     };
@@ -112,7 +122,7 @@ fn check_no_later_write(job: &Job) -> Result<()> {
         let mut writes = stream.next_changes()?.into_iter().filter(|change| !change.is_delete);
         if let Some(change) = writes.find(|change| job.state.settings.admits(&change.collection)) {
             bail!(
-                "{:?} was written to after finish, and the tables lack that. Run verify to see what",
+                "{:?} was written to after the last changes were applied. {next}",
                 change.collection
             );
         }

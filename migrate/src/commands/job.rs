@@ -1,11 +1,12 @@
 //! What one attempt at a command works with.
 
 use super::Problems;
-use crate::arguments::Options;
+use crate::arguments::{Nested, Options};
 use crate::plan::draft::{self, Input, Plan};
+use crate::plan::mapping;
 use crate::plan::tables::{Key, Planner, Subject};
-use crate::report::Report;
 use crate::report::problems::{Context, Faults};
+use crate::report::{Note, Report};
 use crate::rows::layout::Layout;
 use crate::source::{Batch, Collection, Filter, Resume, Source};
 use crate::target::state::{Stage, State};
@@ -78,13 +79,24 @@ impl<'a> Job<'a> {
     }
 
     pub fn refuse_if_finished(&self) -> Result<()> {
-        ensure!(
-            self.state.settings.stage < Stage::Finished,
+        if self.state.settings.stage < Stage::Finished {
+            return Ok(());
+        }
+        let tables = self.state.entries.values().flat_map(|entry| entry.tables.keys());
+        let (ours, theirs): (Vec<_>, Vec<_>) =
+            tables.partition(|table| self.state.settings.made.contains(*table));
+        let statement = |verb: &str, tables: Vec<&String>| {
+            let names = tables.iter().map(|table| self.target.qualified(table)).collect::<Vec<_>>();
+            if names.is_empty() { String::new() } else { format!("{verb} {}; ", names.join(", ")) }
+        };
+        bail!(
             "the migration in schema {} is finished, and the application may have written to its tables. \
-             To rehearse again, drop the tables and the schema objectid_migrate. For another source, use --schema",
-            self.target.schema
-        );
-        Ok(())
+             For another source, use --schema. To rehearse again, and lose all their rows:\n\
+             {}{}DROP SCHEMA objectid_migrate CASCADE;",
+            self.target.schema,
+            statement("DROP TABLE IF EXISTS", ours),
+            statement("TRUNCATE", theirs)
+        )
     }
 
     /// Checks that the command is about the migration that has begun, and takes new repairs.
@@ -95,21 +107,26 @@ impl<'a> Job<'a> {
             self.target.schema
         );
         self.target.set_search_path(&self.db)?;
-        let (settings, options) = (&mut self.state.settings, self.options);
-        ensure!(
-            settings.source == self.source.identity(),
-            "this migration's source is {}, not {}. Use another --schema, or copy --restart",
-            settings.source,
-            self.source.identity()
-        );
-        let is_other = options.filter != Filter::default() && options.filter != settings.filter
-            || options.nested.is_some_and(|nested| {
-                settings.is_nested_jsonb != (nested == crate::arguments::Nested::Jsonb)
-            });
-        ensure!(
-            !is_other,
-            "the migration began with other --include, --exclude or --nested. To change them, run copy --restart"
-        );
+        let (settings, options) = (&self.state.settings, self.options);
+        let is_other_source = settings.source != self.source.identity();
+        let has_other_options = options.filter != Filter::default()
+            && options.filter != settings.filter
+            || options
+                .nested
+                .is_some_and(|nested| settings.is_nested_jsonb != (nested == Nested::Jsonb));
+        if is_other_source || has_other_options {
+            self.refuse_if_finished()?;
+            ensure!(
+                !is_other_source,
+                "this migration's source is {}, not {}. Use another --schema, or copy --restart",
+                settings.source,
+                self.source.identity()
+            );
+            bail!(
+                "the migration began with other --include, --exclude or --nested. To change them, run copy --restart"
+            );
+        }
+        let settings = &mut self.state.settings;
         if settings.stage >= Stage::Finished {
             return Ok(());
         }
@@ -151,7 +168,7 @@ impl<'a> Job<'a> {
         let mut inputs = Vec::new();
         for (collection, key) in collections {
             let entry = &self.state.entries[&collection.name];
-            let key_types = match entry.tables.is_empty() {
+            let key_types = match mapping::lacks_key(&entry.tables) {
                 true => Vec::new(),
                 false => self
                     .layout(&collection.name)?
@@ -271,13 +288,23 @@ pub fn read_ahead(
     })
 }
 
-/// The collections that the filter admits, and then the views.
-pub fn select(source: &Source, filter: &Filter) -> Result<(Vec<Collection>, Vec<Collection>)> {
+/// The collections that the filter admits, and notes on the views and on those that it does not.
+pub fn select(source: &Source, filter: &Filter) -> Result<(Vec<Collection>, Vec<Note>)> {
     let all = source.collections()?;
     ensure!(!all.is_empty(), "the source has no collection. Is the database's name right?");
     filter.check(&all)?;
-    let admitted = all.into_iter().filter(|collection| filter.admits(&collection.name));
-    let (collections, views): (Vec<_>, _) = admitted.partition(|collection| !collection.is_view());
+    let (admitted, others): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|collection| filter.admits(&collection.name));
+    let (collections, views): (Vec<_>, Vec<_>) =
+        admitted.into_iter().partition(|collection| !collection.is_view());
     collections.iter().try_for_each(|collection| source.check(collection))?;
-    Ok((collections, views))
+    Ok((collections, views.iter().flat_map(draft::option_notes).chain(left_out(&others)).collect()))
+}
+
+pub fn left_out(collections: &[Collection]) -> Option<Note> {
+    let names = collections
+        .iter()
+        .map(|collection| collection.name.clone())
+        .reduce(|all, next| format!("{all}, {next}"))?;
+    Some(Note::not_carried(&names, "left out of the migration".into(), None))
 }

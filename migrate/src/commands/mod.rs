@@ -10,6 +10,7 @@ mod steps;
 mod verify;
 
 use crate::arguments::{Command, Options};
+use crate::plan::names::identifier;
 use crate::report::Report;
 use crate::report::progress::say;
 use crate::source::{Source, server};
@@ -50,7 +51,19 @@ pub fn run(command: &Command, report: &mut Report) -> Result<()> {
         !options.restart || matches!(command, Command::Run(_) | Command::Copy(_)),
         "--restart goes with run and copy"
     );
-    with_retries(options, report, matches!(command, Command::Follow(_)), work)
+    let result = with_retries(options, report, matches!(command, Command::Follow(_)), work);
+    // The statements of a plan name no schema.
+    if let Some(schema) = options.target.schema.as_deref().map(identifier) {
+        let statements = report
+            .notes
+            .iter_mut()
+            .map(|note| &mut note.sql)
+            .chain(report.problems.iter_mut().map(|problem| &mut problem.sql));
+        statements
+            .flatten()
+            .for_each(|sql| *sql = format!("SET search_path = {schema}, public; {sql}"));
+    }
+    result
 }
 
 fn whole_migration(job: &mut Job) -> Result<()> {
@@ -70,7 +83,7 @@ fn with_retries(
 ) -> Result<()> {
     let source = Source::open(&options.source)?;
     let (target, first) =
-        Target::open(options.target.dbname.as_deref(), options.target.schema.as_deref())?;
+        Target::open(options.target.connection(), options.target.schema.as_deref())?;
     let (mut first, mut failing_since, mut may_restart) =
         (Some(first), None::<Instant>, options.restart);
     loop {

@@ -3,7 +3,6 @@
 use super::job::select;
 use super::steps::{plan_files, survey};
 use crate::arguments::{Nested, Options};
-use crate::plan::draft::option_notes;
 use crate::report::{Counts, Report};
 use crate::source::Source;
 use anyhow::{Context, Result};
@@ -12,10 +11,10 @@ pub fn plan(options: &Options, report: &mut Report) -> Result<()> {
     let folder = options.plan.as_deref().context("name a folder with --plan")?;
     plan_files::check_unedited(folder)?;
     let source = Source::open(&options.source)?;
-    let (collections, views) = select(&source, &options.filter)?;
+    let (collections, notes) = select(&source, &options.filter)?;
     let (surveys, matches) = survey::survey(&source, collections, &options.repair, |_| Vec::new())?;
     let mut plan = survey::default_plan(&surveys, &matches, options.nested == Some(Nested::Jsonb));
-    plan.notes.extend(views.iter().flat_map(option_notes));
+    plan.notes.extend(notes);
     if options.no_foreign_keys {
         plan.foreign_keys_sql.clear();
     }

@@ -1,11 +1,11 @@
 //! `verify`: rebuilds every document from its rows, and compares it with the source's.
 
-use super::job::{Job, read_ahead, select};
+use super::job::{Job, left_out, read_ahead, select};
 use super::steps::comparison::{Comparison, Differences};
 use super::steps::recheck::Rechecker;
 use super::steps::surplus::Seen;
 use super::steps::{plan_files, survey};
-use crate::plan::mapping::{self, Tables};
+use crate::plan::mapping;
 use crate::report::problems::Faults;
 use crate::report::progress::Progress;
 use crate::report::{Counts, Difference, MAX_DIFFERENCES, Note, counted};
@@ -31,7 +31,7 @@ pub fn compare_all(job: &mut Job, is_finishing: bool) -> Result<()> {
     let (mut collections, _) = select(job.source, &job.options.filter)?;
     let rechecker = Rechecker::beside_follow(job)?;
     job.state = State::load(&job.db, job.target)?.unwrap_or_default();
-    find_tables(job, &mut collections, rechecker.is_some())?;
+    find_tables(job, &mut collections, rechecker.is_some(), is_finishing)?;
 
     for collection in &collections {
         let entry = &job.state.entries[&collection.name];
@@ -84,11 +84,16 @@ pub fn conclusion(job: &Job) -> String {
     };
     let but =
         if job.report.uncompared.is_empty() { "" } else { ", apart from what was not compared" };
-    format!("Verified {documents}: the tables hold the same, and no more{but}.{next}")
+    format!("Verified {documents}: each matches its rows, and no row is extra{but}.{next}")
 }
 
 /// Leaves the collections to compare, each with an entry in the job's state, which is not saved.
-fn find_tables(job: &mut Job, collections: &mut Vec<Collection>, is_followed: bool) -> Result<()> {
+fn find_tables(
+    job: &mut Job,
+    collections: &mut Vec<Collection>,
+    is_followed: bool,
+    is_finishing: bool,
+) -> Result<()> {
     let files = job.options.plan.as_deref().map(plan_files::read).transpose()?;
     let files = files.filter(|files| job.state.settings.plan != Some(files.checksum));
     if files.is_some() {
@@ -99,7 +104,9 @@ fn find_tables(job: &mut Job, collections: &mut Vec<Collection>, is_followed: bo
         .repairs
         .extend(job.options.repair.iter().chain(files.iter().flat_map(|files| &files.repairs)));
     if job.options.filter == Filter::default() {
-        collections.retain(|collection| settings.admits(&collection.name));
+        let others: Vec<_> =
+            collections.extract_if(.., |collection| !settings.admits(&collection.name)).collect();
+        job.report.uncompared.extend(left_out(&others).filter(|_| !is_finishing));
     }
     // The rows of a collection that is gone are surplus.
     for name in job.state.entries.keys().filter(|name| job.options.filter.admits(name)) {
@@ -118,9 +125,9 @@ fn find_tables(job: &mut Job, collections: &mut Vec<Collection>, is_followed: bo
         .filter(|collection| !job.state.entries.contains_key(&collection.name))
         .cloned()
         .collect();
-    let left_out =
+    let unmapped =
         unknown.extract_if(.., |collection| is_followed || planned(&collection.name) == Some(None));
-    for Collection { name, .. } in left_out {
+    for Collection { name, .. } in unmapped {
         job.report.uncompared.push(Note::new(&name, "it has no table in the mapping".into()));
     }
     // Tables that were filled in another way: the census gives the forms, and the names the columns.
@@ -129,14 +136,10 @@ fn find_tables(job: &mut Job, collections: &mut Vec<Collection>, is_followed: bo
     for survey in surveys {
         let name = &survey.collection.name;
         job.state.entries.insert(name.clone(), survey.entry());
-        let tables: Tables = match planned(name).flatten() {
-            Some(tables) => tables,
-            None => job
-                .draft(&[(&survey.collection, survey.key.clone())], &Default::default())?
-                .collections
-                .swap_remove(name)
-                .unwrap_or_default(),
-        };
+        let mut tables = planned(name).flatten().unwrap_or_default();
+        if mapping::lacks_key(&tables) {
+            tables = survey.complete(job, tables)?;
+        }
         if tables.keys().take(1).all(|root| relations.contains_key(root)) {
             job.state.entries[name].tables = tables;
         } else {
@@ -146,7 +149,7 @@ fn find_tables(job: &mut Job, collections: &mut Vec<Collection>, is_followed: bo
             job.report.differing_documents += documents.max(1);
             job.report.differences.push(Difference {
                 collection: name.clone(),
-                id: "any".into(),
+                id: none(),
                 path: none(),
                 source,
                 rows: Some("no table".into()),

@@ -4,7 +4,7 @@ use super::census::Shape;
 use super::columns::{self, confused_kinds};
 use super::foreign_keys::{self, Matches};
 use super::indexes::{self, Indexes, Translator};
-use super::mapping::Tables;
+use super::mapping::{self, Tables};
 use super::names;
 use super::tables::{Key, Planner, Subject};
 use crate::document::{Kind, Path, Value, json};
@@ -84,7 +84,7 @@ pub fn draft(mut planner: Planner, mut inputs: Vec<Input>, matches: &AllMatches)
             let all: Vec<_> =
                 collection.indexes().map(indexes::name_of).filter(|name| name != "_id_").collect();
             let text =
-                format!("its table exists, and is used without the indexes {}", all.join(", "));
+                format!("its table exists, so these indexes were not made: {}", all.join(", "));
             indexes.notes.extend((!all.is_empty()).then(|| Note::not_carried(name, text, None)));
         }
         let lines = |statements: &[String]| {
@@ -101,6 +101,13 @@ pub fn draft(mut planner: Planner, mut inputs: Vec<Input>, matches: &AllMatches)
                 .chain(option_notes(collection))
                 .chain(both_forms(name, shape)),
         );
+        let keywords = outcome.created.keys().filter(|table| names::is_keyword(table));
+        plan.notes.extend(keywords.map(|table| {
+            Note::new(
+                name,
+                format!("{table} is a keyword, so write its table as \"{table}\" in SQL"),
+            )
+        }));
         let is_new = |table: &str| outcome.created.contains_key(table);
         plan.foreign_keys_sql += &foreign_keys::plan(
             name,
@@ -151,7 +158,7 @@ pub fn option_notes(collection: &Collection) -> Vec<Note> {
 fn both_forms(collection: &str, shape: &Shape) -> Option<Note> {
     let mut found = Vec::new();
     collect_both_forms(shape, &Path::default(), shape.total(), true, &mut found);
-    let text = format!("the way back writes the commoner form at {}", found.join("; "));
+    let text = format!("export writes the more common form at {}", found.join("; "));
     (!found.is_empty()).then(|| Note::new(collection, text))
 }
 
@@ -198,4 +205,13 @@ fn collect_both_forms(
         .elements
         .iter()
         .for_each(|elements| collect_both_forms(elements, path, 0, is_taken_apart, found));
+}
+
+/// Names the paths that a mapping leaves behind.
+pub fn ignored_note(collection: &str, tables: &Tables) -> Option<Note> {
+    let paths = mapping::ignored_paths(tables)
+        .iter()
+        .map(Path::to_string)
+        .reduce(|all, next| format!("{all}, {next}"))?;
+    Some(Note::not_carried(collection, format!("the plan ignores {paths}"), None))
 }

@@ -98,7 +98,20 @@ impl<'a> Translator<'a> {
         for (path, _) in &key {
             match self.locate(path) {
                 Some(place) => places.push(place),
-                None => return self.note(&name, format!("{NO_COLUMN} {path}"), None),
+                None => {
+                    let duties = [
+                        ("unique", ". It is unique"),
+                        ("expireAfterSeconds", ". It is a TTL index"),
+                    ];
+                    let duties: String = duties
+                        .iter()
+                        .filter(|(option, _)| {
+                            index.get(option).is_some_and(|value| value != Value::Bool(false))
+                        })
+                        .map(|(_, words)| *words)
+                        .collect();
+                    return self.note(&name, format!("{NO_COLUMN} {path}{duties}"), None);
+                }
             }
         }
         let Some(first) = places.first() else { return };

@@ -10,6 +10,7 @@ const HEADER: &str = r#"# Which value goes to which column. The columns' types a
 #
 #   columns    column = "path". Write a key that has a dot or a quote as a JSON string: 'a."b.c"'
 #   key        the columns that tell rows apart. A child table's are its parent's and a position
+#              Without it, the table must exist, and its other columns are matched by name
 #   ignore     paths to leave behind, as in ignore = ["__v", "shipping.notes"]
 #   rest       a jsonb column for all keys that have no column
 #   repair     any of "nul", "utf8" and "dates", as --repair takes them
@@ -107,4 +108,9 @@ pub fn is_numbered(tables: &Tables) -> bool {
         .take(1)
         .flat_map(|root| root.columns.values())
         .any(|path| path.0 == [Path::NUMBER])
+}
+
+/// Then the rest of the mapping is found by the columns' names.
+pub fn lacks_key(tables: &Tables) -> bool {
+    tables.values().next().is_none_or(|root| root.key.is_empty())
 }

@@ -66,11 +66,15 @@ pub fn for_collection(collection: &str) -> String {
     if name.starts_with("pg_") { format!("_{name}") } else { name }
 }
 
+pub fn is_keyword(name: &str) -> bool {
+    RESERVED.split(' ').any(|word| word == name)
+}
+
 /// With quotes only where SQL needs them.
 pub fn identifier(name: &str) -> String {
     let is_plain = name.starts_with(|first: char| !first.is_ascii_digit())
         && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
-        && !RESERVED.split(' ').any(|word| word == name);
+        && !is_keyword(name);
     if is_plain { name.into() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
 }
 

@@ -114,7 +114,12 @@ impl Report {
                 name,
                 &HumanCount(counts.documents).to_string(),
                 &rows,
-                &cut(&counts.tables.join(", ")),
+                &match counts.tables.as_slice() {
+                    [first, others @ ..] if others.len() > 1 => {
+                        format!("{first} and {} more", others.len())
+                    }
+                    few => few.join(", "),
+                },
             )
         });
         let notes = |is_not_carried| {
@@ -147,7 +152,10 @@ impl Report {
                 let [source, rows] =
                     [source, rows].map(|value| value.as_deref().unwrap_or("missing"));
                 [
-                    format!("  {collection}, _id {id}{at}"),
+                    format!(
+                        "  {collection}{}{at}",
+                        if id.is_empty() { String::new() } else { format!(", _id {id}") }
+                    ),
                     format!("      source: {source}"),
                     format!("      rows:   {rows}"),
                 ]

@@ -158,14 +158,27 @@ fn explain_by_table(
             );
             let cause = format!("{kind} does not fit {}{needs}", target.type_name);
             let wider = match &tables[table].paths[column] {
-                Some(_) if table == 0 && column < tables[0].key_len => {
-                    return (cause, NEW_KEY.into(), None);
-                }
                 Some(path) => column_type(
                     row_shape(context.shape, context.mapping, &context.mapping[table]).at(path),
                 ),
                 None => "integer".into(),
             };
+            if table == 0 && column < tables[0].key_len {
+                return (
+                    cause,
+                    format!(
+                        "In a table of your own, make the column {} of type {wider}. Otherwise: {NEW_KEY}",
+                        target.name
+                    ),
+                    None,
+                );
+            } else if matches!(target.base_type.scalar(), Type::Enum(_)) && kind.is_string() {
+                return (
+                    cause,
+                    "Add the document's string to the type, with ALTER TYPE … ADD VALUE.".into(),
+                    None,
+                );
+            }
             let wider = if wider == target.type_name || target.dbref.is_some() {
                 "jsonb".into()
             } else {

@@ -1,4 +1,4 @@
-//! A bar on a terminal, and plain lines elsewhere.
+//! A line that counts up on a terminal, and plain lines elsewhere.
 
 use super::{counted, printable};
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
@@ -25,9 +25,7 @@ impl Status {
     }
 
     fn with(bar: ProgressBar, template: &str) -> Self {
-        bar.set_style(
-            ProgressStyle::with_template(template).expect("it is valid").progress_chars("=> "),
-        );
+        bar.set_style(ProgressStyle::with_template(template).expect("it is valid"));
         Self { bar, last_line: Instant::now().into() }
     }
 
@@ -62,7 +60,7 @@ pub struct Progress {
 impl Progress {
     /// `size` is in the units that [`Self::add`] gets.
     pub fn new(verb: &str, collection: &str, size: u64) -> Self {
-        let status = Status::with(ProgressBar::new(size), "[{bar:20}] {wide_msg}");
+        let status = Status::with(ProgressBar::new(size), "{percent:>3}% {wide_msg}");
         Self { status, title: format!("{verb} {collection}"), documents: 0.into() }
     }
 
@@ -73,7 +71,7 @@ impl Progress {
         self.status.show(|| {
             let rate = HumanCount((*all as f64 / bar.elapsed().as_secs_f64()) as u64);
             format!(
-                "{}: {}, {rate} a second, {} left",
+                "{}: {}, {rate}/s, {:#} left",
                 self.title,
                 counted(*all, "document"),
                 HumanDuration(bar.eta())

@@ -196,7 +196,10 @@ impl Node {
             place = fields.entry(key.clone()).or_insert_with(|| Self::Fields(Fields::default()));
         }
         let is_free = matches!(place, Self::Fields(fields) if fields.is_empty());
-        ensure!(is_free, "the path {path} is mapped twice, or has another inside it");
+        ensure!(
+            is_free,
+            "the path {path} is mapped twice, or also ignored, or has a mapped path inside it"
+        );
         *place = node;
         Ok(())
     }

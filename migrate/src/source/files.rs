@@ -62,7 +62,7 @@ impl Files {
         } else if name.ends_with(".bson") {
             Ok(vec![dumped(path.parent().unwrap_or(path), &name[..name.len() - ".bson".len()])?])
         } else {
-            refuse_csv(&name)?;
+            refuse_other_formats(&name)?;
             Ok(vec![exported(path)?])
         }
     }
@@ -139,7 +139,9 @@ fn folder(path: &Path) -> Result<Vec<(Collection, Content)>> {
     let mut found = stems.iter().map(|stem| dumped(path, stem)).collect::<Result<Vec<_>>>()?;
     for file in files.iter().filter(|file| stem(file).is_none()) {
         let name = file_name(file).to_lowercase();
-        refuse_csv(&name).with_context(|| file_name(file))?;
+        if name.ends_with("sv") {
+            refuse_other_formats(&name).with_context(|| file_name(file))?;
+        }
         if JSON_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
             found.push(exported(file)?);
         }
@@ -215,7 +217,11 @@ pub fn definition(metadata: &[u8]) -> Result<Vec<u8>> {
         .into())
 }
 
-fn refuse_csv(name: &str) -> Result<()> {
+fn refuse_other_formats(name: &str) -> Result<()> {
+    ensure!(
+        ![".tar", ".tgz", ".zip"].iter().any(|ending| name.ends_with(ending)),
+        "unpack it first, and name its folder"
+    );
     ensure!(
         ![".csv", ".tsv"].iter().any(|ending| name.to_lowercase().ends_with(ending)),
         "a CSV file has no types, and we do not guess them. Export JSON, or load it with psql's \\copy"

@@ -34,6 +34,13 @@ pub fn oid(db: &Connection, target: &Target, table: &str) -> Result<i64> {
     Ok(db.query(sql, &[(&target.qualified(table)).into()])?.integer(0, 0))
 }
 
+/// Those that have never had a row.
+pub fn empty_tables(db: &Connection, target: &Target) -> Result<Vec<String>> {
+    let sql = "SELECT relname::text FROM pg_class WHERE relnamespace = to_regnamespace(quote_ident($1))
+                   AND relkind = 'r' AND NOT relispartition AND pg_relation_size(oid) = 0 ORDER BY 1";
+    Ok(db.query(sql, &[(&target.schema).into()])?.texts())
+}
+
 /// Its name, for SQL.
 pub fn primary_key(db: &Connection, table: &str) -> Result<Option<String>> {
     let sql = "SELECT quote_ident(conname) FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'p'";
@@ -64,7 +71,7 @@ pub fn layout(db: &Connection, target: &Target, entry: &Entry, repairs: &[Flaw])
         let name = target.qualified(table);
         ensure!(
             oid(db, target, table)? != 0,
-            "the mapping has a table {name}, but the database has none"
+            "the mapping has a table {name}, but the database has none. To begin again, drop the schema objectid_migrate, or correct the plan"
         );
         let columns = columns(db, &name, &mut types)?;
         found.push((name, columns));

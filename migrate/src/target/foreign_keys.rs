@@ -93,7 +93,11 @@ pub fn validate(db: &Connection, target: &Target) -> Result<Vec<Note>> {
                 notes.push(Note::not_carried(
                     &table,
                     text,
-                    Some(format!("{};", if is_kept { validation } else { add })),
+                    Some(if is_kept {
+                        format!("{validation};")
+                    } else {
+                        format!("{add} NOT VALID;")
+                    }),
                 ));
             }
             other => other?,

@@ -36,10 +36,10 @@ pub struct Error {
 }
 
 impl Connection {
-    /// `database` is what psql's `-d` takes.
-    pub fn open(database: Option<&str>) -> Result<Self, Error> {
+    /// The value of `dbname` is what psql's `-d` takes.
+    pub fn open(given: &[(&str, String)]) -> Result<Self, Error> {
         let mut options = vec![("fallback_application_name", "objectid-migrate".to_owned())];
-        options.extend(database.map(|database| ("dbname", database.to_owned())));
+        options.extend_from_slice(given);
         options.push(("client_encoding", "UTF8".into()));
         let mut connection = Self::with_options(&options)?;
         // SAFETY: the connection is alive, even if it failed.

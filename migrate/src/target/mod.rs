@@ -27,14 +27,17 @@ const SETTINGS: &str = "
 
 #[derive(Clone)]
 pub struct Target {
-    database: Option<String>,
+    options: Vec<(&'static str, String)>,
     pub schema: String,
 }
 
 impl Target {
     /// With the first connection.
-    pub fn open(database: Option<&str>, schema: Option<&str>) -> Result<(Self, Connection)> {
-        let db = connect(database)?;
+    pub fn open(
+        options: Vec<(&'static str, String)>,
+        schema: Option<&str>,
+    ) -> Result<(Self, Connection)> {
+        let db = connect(&options)?;
         let current = db.query("SELECT current_schema()::text", &[])?;
         let schema = schema.map(str::to_owned).or(current.optional_text(0, 0));
         let schema = schema.context("the search_path has no schema: name one with --schema")?;
@@ -43,12 +46,12 @@ impl Target {
             "the schema objectid_migrate is for the program's state"
         );
         ensure!((1..64).contains(&schema.len()), "a schema's name has 1 to 63 bytes");
-        Ok((Self { database: database.map(str::to_owned), schema }, db))
+        Ok((Self { options, schema }, db))
     }
 
     /// A further connection, once the type exists.
     pub fn connect(&self) -> Result<Connection> {
-        let db = connect(self.database.as_deref())?;
+        let db = connect(&self.options)?;
         self.set_search_path(&db)?;
         Ok(db)
     }
@@ -114,8 +117,8 @@ impl std::fmt::Display for Busy {
     }
 }
 
-fn connect(database: Option<&str>) -> Result<Connection> {
-    let db = Connection::open(database).context("could not connect to PostgreSQL")?;
+fn connect(options: &[(&str, String)]) -> Result<Connection> {
+    let db = Connection::open(options).context("could not connect to PostgreSQL")?;
     db.run(SETTINGS)?;
     // So that a long statement ends with the program. A server on Windows refuses this.
     db.run("SET client_connection_check_interval = '500ms'").ok();

@@ -159,7 +159,8 @@ def test_options_choose_collections_schema_and_shape(migration):
     assert 'c: it is a view on "a"' in notes(report)
     assert migration.sql('SELECT s, lines FROM "My Shop".a') == [({"n": 1}, [{"b": str(oid(2))}])]
     assert migration.foreign_keys() == set()
-    migration.run("run", "--exclude=a")
+    assert "a: left out" in notes(migration.run("run", "--exclude=a"))
+    assert "apart from what was not compared" in migration.run("verify")["next"]
     assert migration.tables() == {"b"}
 
 
@@ -198,7 +199,8 @@ def test_an_edited_plan_is_followed(planned):
         path = planned.folder / "plan" / name
         path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
     assert "was edited" in planned.error("plan", "--plan=plan")
-    planned.run("run", "--plan=plan")
+    assert "the plan ignores __v" in notes(planned.run("run", "--plan=plan"))
+    assert "the plan ignores __v" in notes(planned.run("export", "back"))
     assert planned.sql("SELECT town, rest FROM orders") == [("Quito", {"ship": {"zip": "01"}})]
     [order] = planned.export("orders")
     assert (order["ship"], "__v" in order) == ({"city": "Quito", "zip": "01"}, False)

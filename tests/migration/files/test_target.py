@@ -39,7 +39,7 @@ def test_tables_that_exist_are_used_as_they_are(each_edition, migration):
     ]
     migration.dump("customers", customers, {"boss": 1})
     migration.dump("aOrders", orders)
-    assert "without the indexes boss" in notes(migration.run())
+    assert "indexes were not made: boss" in notes(migration.run())
     assert migration.sql("SELECT tier, imported IS NULL, shout FROM customers ORDER BY id") == [
         ("basic", False, "A"),
         ("gold", True, "B"),
@@ -197,3 +197,17 @@ def test_a_large_table_gets_its_primary_keys_after_its_rows(each_edition, migrat
     assert migration.sql(keys) == [("PRIMARY KEY (_id)",), ('PRIMARY KEY (root_id, "position")',)]
     migration.sql(f"INSERT INTO t__lines VALUES ('{oid(10_000)}', 1)")
     assert migration.run("verify", status=1)["differing_documents"] == 1
+
+
+def test_the_statements_for_another_rehearsal_and_another_schema_run(migration):
+    migration.sql('CREATE SCHEMA s; CREATE TABLE s."User" (id int); CREATE TABLE s.t (id int)')
+    migration.dump("t", [{"_id": 1, "new": 1}])
+    migration.dump("user", [{"_id": 1}])
+    migration.sql(migration.problems("run", "--schema=s")[0]["sql"])
+    server = migration.database.server
+    del migration.environment["PGHOST"], migration.environment["PGPORT"]
+    options = ["--schema=s", "-h", server.directory, "-p", str(server.port), "-U", "owner"]
+    said = notes(migration.run("run", *options))
+    assert "table User: no collection has this name" in said and "user is a keyword" in said
+    migration.sql(migration.error("run", "--restart", *options).splitlines()[-1])
+    migration.run("run", *options)

@@ -127,9 +127,11 @@ def test_the_changelogs_mapping_is_a_plan_for_verify(by_hand):
 
 
 def test_export_writes_what_the_application_added_and_names_what_it_cannot(migration):
-    migration.dump("t", [{"_id": oid(1), "at": DatetimeMS(0), "n": 1, "m": {str(oid(1)): oid(2)}}])
+    migration.dump(
+        "t", [{"_id": oid(1), "at": DatetimeMS(0), "n": 1, "__v": 0, "m": {str(oid(1)): oid(2)}}]
+    )
     migration.run()
-    migration.sql(f"""ALTER TABLE t ADD mine text;
+    migration.sql(f"""ALTER TABLE t ADD mine text, DROP __v; CREATE TABLE own (n int);
         INSERT INTO t VALUES ('{oid(2)}', '1970-01-01 00:00:00.0015Z', 2 ^ 40,
                               '{{"{oid(3)}": "{oid(4)}"}}')""")
     assert migration.export("t")[1] == {
@@ -139,5 +141,6 @@ def test_export_writes_what_the_application_added_and_names_what_it_cannot(migra
         "m": {str(oid(3)): oid(4)},
     }
     report = migration.run("export", "back")
-    assert "1 time had a fraction" in notes(report) and "column mine" in notes(report)
-    assert "is no empty folder" in migration.error("export", "back")
+    for text in ["1 time had a fraction", "column mine", "__v is left out", "own: this table"]:
+        assert text in notes(report)
+    assert "is not an empty folder" in migration.error("export", "back")

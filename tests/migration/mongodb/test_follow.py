@@ -42,7 +42,7 @@ def test_new_keys_arrays_and_collections_arrive(each_edition, live, mongo):
     assert "is finished" in live.error("follow")
     live.run("finish")
     mongo.t.insert_one({"_id": oid(3)})
-    assert "was written to after finish" in live.error("finish")
+    assert "was written to after the last changes" in live.error("finish")
 
 
 @each_version

@@ -12,7 +12,7 @@ use crate::commands::job::Job;
 use crate::document::{Document, DocumentId, Kind, Path, flaws};
 use crate::plan::tables::Key;
 use crate::report::problems::Faults;
-use crate::report::progress::Status;
+use crate::report::progress::{Status, say};
 use crate::rows::layout::Layout;
 use crate::rows::split::{Fault, split};
 use crate::rows::{Cause, key};
@@ -259,6 +259,9 @@ impl<'a> Follower<'a> {
             let mut plan = job.draft(&[(&collection, Key::default())], &Default::default())?;
             plan.notes.clear();
             set_up::carry_out(job, &plan)?;
+            let statements = plan.tables_sql.lines().filter(|line| line.starts_with(['A', 'C']));
+            statements
+                .for_each(|line| say(&format!("New in {name}: {}", line.trim_end_matches(" ("))));
             job.state.save_settings(&job.db)?;
         }
         if is_new || lacks_column {

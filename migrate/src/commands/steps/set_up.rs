@@ -6,7 +6,7 @@ use super::survey::{self, Survey};
 use crate::arguments::Nested;
 use crate::commands::job::{Job, read_ahead, select};
 use crate::document::DocumentId;
-use crate::plan::draft::{AllMatches, Plan, option_notes};
+use crate::plan::draft::{AllMatches, Plan, ignored_note};
 use crate::plan::mapping::{self, Tables};
 use crate::plan::names::identifier;
 use crate::plan::tables::Planner;
@@ -26,7 +26,7 @@ pub fn begin(job: &mut Job, files: Option<Files>) -> Result<()> {
     // Before the first read, so that no write can fall between the copy and the stream.
     let position =
         job.source.live().map(|server| server.barrier().map(Position::after)).transpose()?;
-    let (mut collections, views) = select(job.source, &options.filter)?;
+    let (mut collections, notes) = select(job.source, &options.filter)?;
     let mut settings = Settings {
         source: job.source.identity(),
         filter: options.filter.clone(),
@@ -40,7 +40,7 @@ pub fn begin(job: &mut Job, files: Option<Files>) -> Result<()> {
             .nested
             .map_or(earlier.settings.is_nested_jsonb, |nested| nested == Nested::Jsonb),
         plan: files.as_ref().map(|files| files.checksum),
-        notes: views.iter().flat_map(option_notes).collect(),
+        notes,
         ..Settings::default()
     };
     let given = files.map(|files| files.plan);
@@ -77,6 +77,9 @@ pub fn begin(job: &mut Job, files: Option<Files>) -> Result<()> {
                 .problems
                 .extend(survey.faults_under(&job.state.entries[name].tables).explain(name, None)),
         }
+    }
+    if !job.report.problems.is_empty() {
+        job.report.notes.clear();
     }
     job.stop_for_problems("No row was written. Remedy the problems, and run the command again.")?;
     if has_unproven {
@@ -126,7 +129,9 @@ impl SetUp {
         self.reset(job)?;
         if let Some(plan) = &self.given {
             let mut plan = plan.clone();
-            plan.collections.retain(|name, _| self.settings.filter.admits(name));
+            plan.collections.retain(|name, tables| {
+                self.settings.filter.admits(name) && !mapping::lacks_key(tables)
+            });
             plan.collections
                 .keys()
                 .for_each(|name| drop(job.state.entries.insert(name.clone(), Entry::default())));
@@ -226,12 +231,26 @@ impl SetUp {
             )?,
         };
         plan.collections.retain(|name, _| job.state.entries.contains_key(name));
+        for survey in surveys {
+            let tables = &mut plan.collections[&survey.collection.name];
+            if mapping::lacks_key(tables) {
+                *tables = survey.complete(job, tables.clone())?;
+            }
+        }
         if job.options.no_foreign_keys {
             plan.foreign_keys_sql.clear();
         }
         let mut layouts = carry_out(job, &plan)?;
         for layout in layouts.values().filter(|_| self.given.is_none()) {
             load::put_off_primary_keys(job, layout, &existing)?;
+        }
+        let is_mapped =
+            |table: &String| plan.collections.values().any(|tables| tables.contains_key(table));
+        let mut idle = catalog::empty_tables(&job.db, job.target)?;
+        idle.retain(|table| !is_mapped(table) && existing.contains_key(table));
+        if self.given.is_none() && !idle.is_empty() && !job.state.settings.made.is_empty() {
+            let text = "no collection has this name. If it was meant for one, name that in a plan's mapping".into();
+            job.state.settings.notes.push(Note::new(&format!("table {}", idle.join(", ")), text));
         }
         layouts.retain(|_, layout| {
             self.given.is_some()
@@ -246,10 +265,12 @@ pub fn carry_out(job: &mut Job, plan: &Plan) -> Result<IndexMap<String, Layout>>
     let (db, target, state) = (&job.db, job.target, &mut job.state);
     let existing = catalog::relations(db, target)?;
     run_script(db, plan_files::TABLES, &plan.tables_sql)?;
-    let (mut layouts, mut new_tables) = (IndexMap::new(), Vec::new());
+    let (mut layouts, mut new_tables, mut notes) =
+        (IndexMap::new(), Vec::new(), plan.notes.clone());
     for (name, tables) in &plan.collections {
         let entry = &mut state.entries[name];
         entry.tables = tables.clone();
+        notes.extend(ignored_note(name, tables));
         layouts.insert(name.clone(), catalog::layout(db, target, entry, &state.settings.repairs)?);
         for table in tables.keys().skip(entry.table_oids.len()) {
             catalog::check_unused(db, target, table)?;
@@ -275,7 +296,7 @@ pub fn carry_out(job: &mut Job, plan: &Plan) -> Result<IndexMap<String, Layout>>
         .try_for_each(|table| foreign_keys::set_aside(db, target, table, true).map(drop))?;
     state.settings.indexes += &plan.indexes_sql;
     let known = state.settings.notes.clone();
-    state.settings.notes.extend(plan.notes.iter().filter(|note| !known.contains(note)).cloned());
+    state.settings.notes.extend(notes.into_iter().filter(|note| !known.contains(note)));
     Ok(layouts)
 }
 

@@ -1,6 +1,6 @@
 //! Reads every document once, for all that a plan needs to know.
 
-use crate::commands::job::read_ahead;
+use crate::commands::job::{Job, read_ahead};
 use crate::document::flaws::{self, Flaw};
 use crate::document::{Builder, Document, DocumentId, Path, Value};
 use crate::ledger::{Clash, Ledger};
@@ -40,6 +40,14 @@ impl Survey {
         };
         entry.describe(&self.collection);
         entry
+    }
+
+    /// Adds to the mapping of existing tables all that their columns' names say.
+    pub fn complete(&self, job: &mut Job, tables: Tables) -> Result<Tables> {
+        let name = &self.collection.name;
+        job.state.entries[name].tables = tables;
+        let mut plan = job.draft(&[(&self.collection, self.key.clone())], &Default::default())?;
+        Ok(plan.collections.swap_remove(name).unwrap_or_default())
     }
 
     /// The problems that the documents alone show, given the key of their table.

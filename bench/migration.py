@@ -81,7 +81,7 @@ class Bench:
     uri: str
     folder: Path
     peak: int = 0
-    """The most memory that the last command held."""
+    """The most memory that the last command held, if it was watched."""
 
     def fill(self, name: str, shape: str, size: int) -> Database[Document]:
         documents = SHAPES[shape](random.Random(0), size)
@@ -111,12 +111,12 @@ class Bench:
                 self.peak = process_memory(process.pid, "VmHWM")
             time.sleep(0.01)
 
-    def timed(self, command: str, source: str, *options: str) -> float:
+    def timed(self, command: str, source: str, *options: str, is_watched: bool = False) -> float:
         if command in {"copy", "run"}:
             self.empty_target()
         start = time.monotonic()
         with self.running(command, source, *options) as process:
-            self.watch(process, lambda: False)
+            self.watch(process, lambda: not is_watched)
         return time.monotonic() - start
 
     def checksum(self) -> str:
@@ -201,6 +201,8 @@ def against_others(bench: Bench, rounds: int, dlt_python: str | None) -> Iterato
         return bench.timed("verify", "small")
 
     runs = {command: partial(bench.timed, command, "small") for command in ["copy", "run"]}
+    if dlt_python:
+        runs["dlt"] = partial(bench.with_dlt, dlt_python, "small")
     seconds = interleave(
         {
             **runs,
@@ -216,7 +218,7 @@ def against_others(bench: Bench, rounds: int, dlt_python: str | None) -> Iterato
     yield pair("copy, against copy with one job", seconds["copy"], seconds["one job"])
     yield pair("verify, against copy", seconds["verify"], seconds["copy"])
     if dlt_python:
-        yield pair("run, against dlt", seconds["run"], [bench.with_dlt(dlt_python, "small")])
+        yield pair("run, against dlt", seconds["run"], seconds["dlt"])
 
 
 def at_ten_times(bench: Bench, size: int, peaks: dict[str, dict[str, int]]) -> Iterator[Result]:
@@ -230,7 +232,10 @@ def at_ten_times(bench: Bench, size: int, peaks: dict[str, dict[str, int]]) -> I
             )
             measured = {}
             for command in ["copy", "verify"] if shape == "orders" else ["run"]:
-                measured[f"{command} of {shape}"] = bench.timed(command, name) / times, bench.peak
+                measured[f"{command} of {shape}"] = (
+                    bench.timed(command, name, is_watched=True) / times,
+                    bench.peak,
+                )
             if shape == "orders":
                 applying, making = bench.follow(source, times * size // 20)
                 measured["follow"] = applying / times, bench.peak

@@ -56,9 +56,7 @@ def main(uri: str) -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         pipeline = dlt.pipeline("shop", destination=target, pipelines_dir=folder)
-        pipeline.run(
-            orders(uri), table_name="orders", loader_file_format=os.environ.get("FORMAT", "csv")
-        )
+        pipeline.run(orders(uri), table_name="orders", loader_file_format="csv")
 
 
 if __name__ == "__main__":

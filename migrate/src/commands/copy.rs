@@ -6,8 +6,23 @@ use super::steps::{load, plan_files, set_up};
 use crate::report::{Counts, Note};
 use crate::target::state::Stage;
 use anyhow::{Result, ensure};
+use std::time::Duration;
 
 pub fn copy(job: &mut Job) -> Result<()> {
+    fill_tables(job)?;
+    if let Some(mut follower) = Follower::new(job) {
+        follower.catch_up(job, Duration::ZERO)?;
+    }
+    job.report.add_notes(job.state.settings.notes.clone());
+    job.report.next = match job.source.live() {
+        Some(_) => "Copied. Next, run follow, and verify beside it. When the application has stopped, run finish.",
+        None => "Copied. The source has no oplog, so later writes cannot be followed. Next, run finish.",
+    }
+    .into();
+    Ok(())
+}
+
+pub fn fill_tables(job: &mut Job) -> Result<()> {
     job.lock()?;
     job.refuse_if_finished()?;
     let files = job.options.plan.as_deref().map(plan_files::read).transpose()?;
@@ -34,9 +49,6 @@ pub fn copy(job: &mut Job) -> Result<()> {
     load::load_pending(job)?;
     job.state.settings.stage = Stage::Copied;
     job.state.save_settings(&job.db)?;
-    if let Some(mut follower) = Follower::new(job) {
-        follower.catch_up(job)?;
-    }
 
     for (name, entry) in &job.state.entries {
         let progress = job.state.progress(&job.db, name)?;
@@ -57,11 +69,5 @@ pub fn copy(job: &mut Job) -> Result<()> {
             ));
         }
     }
-    job.report.add_notes(job.state.settings.notes.clone());
-    job.report.next = match job.source.live() {
-        Some(_) => "Copied. Next, run follow, and verify beside it. When the application has stopped, run finish.",
-        None => "Copied. The source has no oplog, so later writes cannot be followed. Next, run finish.",
-    }
-    .into();
     Ok(())
 }

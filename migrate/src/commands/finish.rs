@@ -14,7 +14,10 @@ use crate::target::state::Stage;
 use crate::target::{catalog, foreign_keys};
 use anyhow::{Result, bail, ensure};
 use std::collections::BTreeSet;
+use std::time::Duration;
 
+/// It adds to the downtime, but there is no way back from `finish`.
+const WATCH_FOR_WRITERS: Duration = Duration::from_secs(1);
 const GO: &str = "The application may start.";
 
 pub fn finish(job: &mut Job) -> Result<()> {
@@ -29,11 +32,12 @@ pub fn conclude(job: &mut Job, must_verify: bool) -> Result<()> {
     ensure!(job.state.settings.stage >= Stage::Copied, "the copy is not complete: run copy again");
     let is_first = job.state.settings.stage == Stage::Copied;
     if is_first {
-        take_last_writes(job)?;
+        // A comparison takes its time, and later writes are looked for after it.
+        take_last_writes(job, if must_verify { Duration::ZERO } else { WATCH_FOR_WRITERS })?;
     }
     if must_verify {
         let state = job.state.clone();
-        verify::compare_all(job, true)?;
+        verify::compare_all(job, is_first)?;
         job.state = state;
     }
     if is_first {
@@ -55,10 +59,14 @@ pub fn conclude(job: &mut Job, must_verify: bool) -> Result<()> {
     }
     if job.state.settings.stage == Stage::Finished {
         let tables = job.state.entries.values().flat_map(|entry| entry.tables.keys());
-        job.workers.run_each(
-            tables.map(|table| format!("ANALYZE {}", job.target.qualified(table))).collect(),
-        )?;
-        let notes = [foreign_keys::validate(&job.db, job.target)?, later_indexes(job)?].concat();
+        let statements =
+            tables.map(|table| format!("ANALYZE {}", job.target.qualified(table))).collect();
+        let mut notes = std::thread::scope(|scope| {
+            let analyzing = scope.spawn(|| job.workers.run_each(statements));
+            let notes = foreign_keys::validate(&job.db, job.target);
+            analyzing.join().expect("a panic ends the program").and(notes)
+        })?;
+        notes.extend(later_indexes(job)?);
         job.state.settings.notes.extend(notes);
         job.state.settings.stage = Stage::Validated;
         job.state.save_settings(&job.db)?;
@@ -76,7 +84,7 @@ pub fn conclude(job: &mut Job, must_verify: bool) -> Result<()> {
     Ok(())
 }
 
-fn take_last_writes(job: &mut Job) -> Result<()> {
+fn take_last_writes(job: &mut Job, watch_for: Duration) -> Result<()> {
     let Some(mut follower) = Follower::new(job) else {
         let mut collections = job.source.collections()?;
         collections.retain(|collection| !collection.is_view());
@@ -93,7 +101,7 @@ fn take_last_writes(job: &mut Job) -> Result<()> {
     };
     load::load_pending(job)?;
     ensure!(
-        follower.catch_up(job)? == Writes::Stopped,
+        follower.catch_up(job, watch_for)? == Writes::Stopped,
         "MongoDB is still being written to, and those writes would be lost. Stop all writers, and run finish again"
     );
     reload::reconcile(job)?;
@@ -107,7 +115,10 @@ fn take_last_writes(job: &mut Job) -> Result<()> {
     unfollowed.iter().try_for_each(|name| reload::reload(job, name))?;
     // A document that did not fit has waited, and is now a problem.
     if !job.state.waiting(&job.db, None)?.is_empty() {
-        ensure!(follower.catch_up(job)? == Writes::Stopped, "MongoDB is still being written to");
+        ensure!(
+            follower.catch_up(job, Duration::ZERO)? == Writes::Stopped,
+            "MongoDB is still being written to"
+        );
     }
     Ok(())
 }

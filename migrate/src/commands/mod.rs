@@ -69,7 +69,7 @@ pub fn run(command: &Command, report: &mut Report) -> Result<()> {
 fn whole_migration(job: &mut Job) -> Result<()> {
     job.lock()?;
     if job.state.settings.stage < Stage::Finished || job.options.restart {
-        copy::copy(job)?;
+        copy::fill_tables(job)?;
     }
     finish::conclude(job, true)
 }

@@ -29,7 +29,7 @@ pub fn verify(job: &mut Job) -> Result<()> {
 pub fn compare_all(job: &mut Job, is_finishing: bool) -> Result<()> {
     job.target.set_search_path(&job.db)?;
     let (mut collections, _) = select(job.source, &job.options.filter)?;
-    let rechecker = Rechecker::beside_follow(job)?;
+    let rechecker = if is_finishing { None } else { Rechecker::beside_follow(job)? };
     job.state = State::load(&job.db, job.target)?.unwrap_or_default();
     find_tables(job, &mut collections, rechecker.is_some(), is_finishing)?;
 

@@ -34,10 +34,11 @@ pub enum Flaw {
     RepeatedKey,
 }
 
-type Found = Vec<(Path, Flaw)>;
+/// A copy of a document without its flaws, and where they were.
+pub type Repaired = (Vec<u8>, Vec<(Path, Flaw)>);
 
-/// A copy of the document without its flaws, and where they were. `None` if it has none.
-pub fn repaired(document: Document) -> Option<(Vec<u8>, Found)> {
+/// `None` if it has no flaw.
+pub fn repaired(document: Document) -> Option<Repaired> {
     if is_sound(document, false) {
         return None;
     }
@@ -97,7 +98,7 @@ fn is_sound_text(text: &[u8]) -> bool {
 #[derive(Default)]
 struct Repair {
     path: Path,
-    found: Found,
+    found: Vec<(Path, Flaw)>,
 }
 
 impl Repair {

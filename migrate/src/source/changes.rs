@@ -52,13 +52,14 @@ impl Server {
     /// A cluster time that is no earlier than any write that was acknowledged before this call.
     /// A stream has all of those once its position is later.
     pub fn barrier(&self) -> Result<u64> {
-        // A deposed primary fails such a read. A router hears from every shard only by dbStats.
+        // A deposed primary fails such a read, and the real one answers it by logging a no-op.
         self.read_linearizably()?;
+        // A router hears from every shard only by dbStats.
         let time = cluster_time(&self.command(doc! {"dbStats": 1})?)?;
-        // The server answers it by logging a no-op, which moves a stream on without a wait.
-        self.read_linearizably()?;
         self.seen.fetch_max(time, Ordering::Relaxed);
-        Ok(time)
+        // In a replica set all those writes are before the no-op, so a stream need not wait for a
+        // later one. Another shard's last write may be at this very time.
+        Ok(if self.is_sharded { time } else { time - 1 })
     }
 
     /// Makes sure that no read is older than this program's start.

@@ -87,7 +87,8 @@ impl Files {
         };
         let (read, mut batch, mut documents) = (Cell::new(0), Batch::default(), 0);
         let mut hand_over = |mut batch: Batch, documents| {
-            (batch.size, batch.end) = (read.take(), Resume { documents, last_id: None });
+            (batch.size, batch.end) =
+                (read.take(), Resume { documents, last_id: None, is_any_order: false });
             sink(batch)
         };
         let mut is_wanted = true;

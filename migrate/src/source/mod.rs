@@ -102,6 +102,9 @@ impl Filter {
 pub struct Resume {
     pub documents: u64,
     pub last_id: Option<DocumentId>,
+    /// For a scan that never resumes. It is quicker, but may see a document twice that is deleted
+    /// and inserted again.
+    pub is_any_order: bool,
 }
 
 #[derive(Default)]
@@ -129,6 +132,10 @@ impl Batch {
     }
 
     fn push(&mut self, document: Document) {
+        // A batch that has come so far is likely to fill up, and to grow would copy it many times.
+        if self.count == 100 {
+            self.bytes.reserve(BATCH_BYTES + BATCH_BYTES / 8);
+        }
         self.bytes.extend_from_slice(document.0);
         self.count += 1;
     }
@@ -196,6 +203,10 @@ impl Source {
             Self::Server(server) => server.identity(),
             Self::Files(_) => "files".into(),
         }
+    }
+
+    pub fn has_unique_ids(&self) -> bool {
+        matches!(self, Self::Server(server) if !server.is_sharded)
     }
 
     /// The server, if it has a change stream.

@@ -141,16 +141,22 @@ impl Server {
             None => rawdoc! {},
         };
         let mut find = self.find(&collection.name, filter);
-        // A time series has no index on _id, so the server sorts it.
-        find.append(bson::cstr!("sort"), rawdoc! {"_id": 1});
-        find.append(bson::cstr!("allowDiskUse"), true);
+        if !from.is_any_order {
+            // A time series has no index on _id, so the server sorts it.
+            find.append(bson::cstr!("sort"), rawdoc! {"_id": 1});
+            find.append(bson::cstr!("allowDiskUse"), true);
+        }
 
         let (mut batch, mut documents, mut last) = (Batch::default(), from.documents, Vec::new());
         let mut hand_over = |mut batch: Batch, last: &[u8]| {
             documents += batch.count as u64;
             (batch.size, batch.end) = (
                 batch.count as u64,
-                Resume { documents, last_id: Some(DocumentId::of(Document(last))) },
+                Resume {
+                    documents,
+                    last_id: Some(DocumentId::of(Document(last))),
+                    is_any_order: false,
+                },
             );
             sink(batch)
         };

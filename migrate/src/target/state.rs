@@ -189,7 +189,7 @@ impl State {
         let sql = "SELECT is_copied, documents, rows, last_id FROM objectid_migrate.collections WHERE (schema, name) = ($1, $2)";
         let found = db.query(sql, &[(&self.schema).into(), name.into()])?;
         let last_id = found.cell(0, 3).map(|id| DocumentId(id.to_vec()));
-        let resume = Resume { documents: found.integer(0, 1) as u64, last_id };
+        let resume = Resume { documents: found.integer(0, 1) as u64, last_id, is_any_order: false };
         Ok(Progress { is_copied: found.boolean(0, 0), resume, rows: found.integer(0, 2) as u64 })
     }
 

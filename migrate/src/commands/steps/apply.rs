@@ -68,15 +68,18 @@ impl<'a> Follower<'a> {
     }
 
     /// Applies every write that was acknowledged before this call. Unless there are later ones, no
-    /// document is then left waiting.
-    pub fn catch_up(&mut self, job: &mut Job) -> Result<Writes> {
+    /// document is then left waiting. It looks out for later ones for at least `watch_for`.
+    pub fn catch_up(&mut self, job: &mut Job, watch_for: Duration) -> Result<Writes> {
+        let start = Instant::now();
         let (barrier, status, mut moved) = (self.server.barrier()?, Status::new(), Instant::now());
         loop {
             let before = self.stream.position.time;
             let changes = self.step(job)?;
             match self.stream.position.time > barrier {
                 true if self.last_write > barrier => return Ok(Writes::GoOn),
-                true if !self.has_waiting && changes == 0 => return Ok(Writes::Stopped),
+                true if !self.has_waiting && changes == 0 && start.elapsed() >= watch_for => {
+                    return Ok(Writes::Stopped);
+                }
                 _ if changes > 0 || self.stream.position.time > before || self.has_waiting => {
                     moved = Instant::now()
                 }

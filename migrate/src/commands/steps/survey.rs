@@ -1,13 +1,13 @@
 //! Reads every document once, for all that a plan needs to know.
 
 use crate::commands::job::{Job, read_ahead};
-use crate::document::flaws::{self, Flaw};
+use crate::document::flaws::{self, Flaw, Repaired};
 use crate::document::{Builder, Document, DocumentId, Path, Value};
 use crate::ledger::{Clash, Ledger};
 use crate::plan::census::Census;
 use crate::plan::columns::scalar_type;
 use crate::plan::draft::{self, AllMatches, Input, Plan};
-use crate::plan::indexes::key_of;
+use crate::plan::indexes::{is_set, key_of};
 use crate::plan::mapping::{self, Tables};
 use crate::plan::tables::{Key, Planner};
 use crate::report::problems::Faults;
@@ -19,6 +19,8 @@ use crate::target::state::Entry;
 use anyhow::Result;
 use indexmap::IndexSet;
 use std::collections::BTreeMap;
+use std::sync::mpsc::sync_channel;
+use std::thread;
 
 #[derive(Default)]
 pub struct Survey {
@@ -74,8 +76,8 @@ pub fn survey(
     let (mut ledger, mut surveys) = (Ledger::new()?, Vec::new());
     for (place, collection) in collections.into_iter().enumerate() {
         let (mut survey, ignored) = (Survey::default(), ignored(&collection.name));
-        each_document(source, &collection, |document| {
-            let (bytes, found) = flaws::repaired(document).unzip();
+        each_document(source, &collection, |document, repaired| {
+            let (bytes, found) = repaired.unzip();
             let mut causes = IndexSet::new();
             for (path, flaw) in found.unwrap_or_default() {
                 match judge(&path, flaw, repairs, &ignored) {
@@ -99,6 +101,7 @@ pub fn survey(
     for (place, survey) in surveys.iter_mut().enumerate() {
         (survey.repeats, survey.twins) =
             (findings.repeats.remove(&place), findings.twins.remove(&place));
+        survey.repeats.take_if(|_| source.has_unique_ids());
         survey.key.has_twins = survey.twins.is_some();
         if survey.repeats.is_some() && !survey.key.may_repeat {
             survey.key.extra = shard_key(source, survey)?;
@@ -147,7 +150,7 @@ fn shard_key(source: &Source, survey: &Survey) -> Result<Vec<Path>> {
     candidates.sort_by_cached_key(Vec::len);
     let mut ledger = Ledger::new()?;
     if !candidates.is_empty() {
-        each_document(source, &survey.collection, |document| {
+        each_document(source, &survey.collection, |document, _| {
             for (place, paths) in candidates.iter().enumerate() {
                 let mut key = Builder::default();
                 let values =
@@ -166,19 +169,42 @@ fn shard_key(source: &Source, survey: &Survey) -> Result<Vec<Path>> {
         .1)
 }
 
+/// One thread reads, one looks for flaws, and the caller's runs `each`.
 fn each_document(
     source: &Source,
     collection: &Collection,
-    mut each: impl FnMut(Document),
+    mut each: impl FnMut(Document, Option<Repaired>),
 ) -> Result<()> {
     let progress = Progress::new("Reading", &collection.name, collection.size);
-    read_ahead(source, collection, Resume::default(), false, |batches| {
-        for batch in batches {
-            batch.documents().into_iter().for_each(&mut each);
-            progress.add(batch.count, batch.size);
-        }
-        Ok(())
-    })?;
+    // A capped collection can overtake a scan in its own order.
+    let is_any_order = source.has_unique_ids() && !is_set(collection.options(), "capped");
+    read_ahead(
+        source,
+        collection,
+        Resume { is_any_order, ..Resume::default() },
+        false,
+        |batches| {
+            let (sender, checked) = sync_channel(1);
+            thread::scope(|scope| {
+                scope.spawn(move || {
+                    batches.into_iter().try_for_each(|batch| {
+                        let repaired: Vec<_> =
+                            batch.documents().into_iter().map(flaws::repaired).collect();
+                        sender.send((batch, repaired)).ok()
+                    })
+                });
+                for (batch, repaired) in checked {
+                    batch
+                        .documents()
+                        .into_iter()
+                        .zip(repaired)
+                        .for_each(|(document, repaired)| each(document, repaired));
+                    progress.add(batch.count, batch.size);
+                }
+            });
+            Ok(())
+        },
+    )?;
     progress.finish();
     Ok(())
 }

@@ -40,6 +40,16 @@ def raw(*fields):
     return RawBSONDocument((len(body) + 5).to_bytes(4, "little") + body + b"\0")
 
 
+# Holds back a batch of the table `t` whose column `n` reaches the value in the table `gate`.
+GATE = """
+    CREATE TABLE gate AS SELECT 10000 AS n;
+    CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        WHILE (SELECT max(n) FROM added) >= (TABLE gate) LOOP PERFORM pg_sleep(0.02); END LOOP;
+        RETURN NULL;
+    END $$;
+    CREATE TRIGGER gate AFTER INSERT ON t REFERENCING NEW TABLE AS added EXECUTE FUNCTION gate();"""
+
+
 def wait_for(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (found := condition()):

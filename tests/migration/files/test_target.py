@@ -5,7 +5,7 @@ import signal
 import pytest
 from bson import DatetimeMS
 
-from tests.migration.program import CONNECTIONS, Migration, notes, oid, wait_for
+from tests.migration.program import CONNECTIONS, GATE, Migration, notes, oid, wait_for
 from tests.portable.editions import owned_database
 from tools.installation import private_installation
 from tools.server import running_server
@@ -111,42 +111,38 @@ def test_restart_begins_again_but_not_after_finish(migration):
     assert len(migration.foreign_keys()) == 1
 
 
-SLOW = """
-    CREATE TABLE t (_id int PRIMARY KEY, n int);
-    CREATE TABLE t__lines (root_id int, position int, n int);
-    CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql
-    AS 'BEGIN PERFORM pg_sleep(0.15); RETURN NULL; END';
-    CREATE TRIGGER pause AFTER INSERT ON t__lines EXECUTE FUNCTION pause()"""
 MANY = 40_000
 
 
 @pytest.fixture
 def slow(installation, tmp_path):
-    """A migration whose batches take a while, on a server of its own."""
+    """A migration that stops at a gate, on a server of its own."""
     with running_server(installation) as server, owned_database(server) as database:
         migration = Migration(database, tmp_path)
-        migration.sql(SLOW)
+        migration.sql(f"""CREATE TABLE t (_id int PRIMARY KEY, n int); {GATE}
+                          CREATE TABLE t__lines (root_id int, position int, n int)""")
         migration.dump("t", [{"_id": n, "n": n, "lines": [{"n": n}]} for n in range(MANY)])
         yield migration
 
 
 def test_it_goes_on_after_a_kill_a_lost_connection_and_a_crash(slow):
-    def wait_for_more():
-        before = slow.value("SELECT count(*) FROM t")
-        wait_for(lambda: slow.value("SELECT count(*) FROM t") > before)
+    def copy_up_to(gate):
+        slow.sql("UPDATE gate SET n = %s", gate)
+        wait_for(lambda: slow.value("SELECT count(*) FROM t") == gate // 4000 * 4000)
 
     server, killed = slow.database.server, slow.start("run", "--jobs=2")
-    wait_for_more()
-    assert slow.value(f"SELECT count(*) {CONNECTIONS}") == 3
+    copy_up_to(10_000)
+    wait_for(lambda: slow.value(f"SELECT count(*) {CONNECTIONS} AND query ~ '^COPY'") == 2)
     killed.kill()
-    assert slow.value("SELECT count(*) FROM t") < MANY
 
     running = slow.start("run", "--jobs=2")
-    wait_for_more()
+    copy_up_to(20_000)
     server.psql(f"SELECT pg_terminate_backend(pid) {CONNECTIONS}")
-    wait_for_more()
+    wait_for(lambda: running.said("trying again"))
+    copy_up_to(30_000)
     server.stop(signal.SIGQUIT)
     server.start()
+    slow.sql("UPDATE gate SET n = %s", MANY)
     assert running.wait()["collections"]["t"] | {"tables": 0} == {
         "tables": 0,
         "documents": MANY,

@@ -8,7 +8,7 @@ from bson import DatetimeMS, Decimal128
 from pymongo import UpdateOne
 
 from tests.migration.mongodb.checks import assert_moved, each_version, writing
-from tests.migration.program import CONNECTIONS, Migration, notes, oid, wait_for
+from tests.migration.program import CONNECTIONS, GATE, Migration, notes, oid, wait_for
 from tests.portable.editions import owned_database
 from tools.mongodb import deployment
 from tools.server import running_server
@@ -220,17 +220,18 @@ def test_writes_and_swaps_during_the_copy(live, mongo):
     """The first and the last document swap, so that the copy sees one value in both."""
     last = 30_000
     mongo.t.create_index("u", unique=True)
-    mongo.t.insert_many({"_id": n, "u": n, "pad": "x" * 1000} for n in range(last + 1))
-    copying = live.start("copy", "--jobs=1")
+    mongo.t.insert_many({"_id": n, "u": n, "n": n, "pad": "x" * 3000} for n in range(last + 1))
+    live.run("plan", "--plan=plan")
+    live.edit("tables.sql", "(u) NULLS NOT DISTINCT;", f"(u); {GATE}")
+    copying = live.start("copy", "--jobs=1", "--plan=plan")
     wait_for(lambda: "t" in live.tables() and live.value("SELECT count(*) FROM t"))
-    copying.process.send_signal(signal.SIGSTOP)
     mongo.t.bulk_write(
         [UpdateOne({"_id": id}, {"$set": {"u": u}}) for id, u in [(0, -1), (last, 0)]]
     )
     mongo.t.update_one({"_id": last - 1}, {"$set": {"new": [{"n": 1}]}})
     mongo.t.delete_one({"_id": 1})
-    copying.kill()
-    live.run("copy")
+    live.sql("UPDATE gate SET n = 99999")
+    copying.wait()
     assert_moved(live, mongo)
 
 

@@ -8,7 +8,7 @@ from bson import Binary, DatetimeMS, MaxKey, MinKey
 
 from tests.migration.mongodb.checks import assert_moved, documents, each_version, tool
 from tests.migration.oracle import assert_same
-from tests.migration.program import Migration, notes, oid, raw, wait_for
+from tests.migration.program import GATE, Migration, notes, oid, raw, wait_for
 from tests.portable.editions import owned_database
 from tests.support import mongo_shop
 from tools.mongodb import deployment
@@ -128,14 +128,17 @@ def test_a_standalone_server_is_named_and_may_restart_during_the_copy(migration)
         [node] = nodes.start("mongod")
         shop = node.connect().shop
         shop.t.with_options(write_concern=pymongo.WriteConcern(j=True)).insert_many(
-            {"_id": id, "pad": "x" * 3000} for id in ids
+            {"_id": id, "n": 2 * n, "pad": "x" * 3000} for n, id in enumerate(ids)
         )
         migration.source = f"mongodb://{node.address}/shop"
         assert "has an oplog to follow" in migration.error("follow")
-        running = migration.start("copy", "--jobs=1")
+        migration.run("plan", "--plan=plan")
+        migration.edit("tables.sql", ");", f"); {GATE}")
+        running = migration.start("copy", "--jobs=1", "--plan=plan")
         wait_for(lambda: "t" in migration.tables() and migration.value("SELECT count(*) FROM t"))
         node.kill()
         node.start()
+        migration.sql("UPDATE gate SET n = 99999")
         assert "no oplog" in running.wait()["next"]
         assert running.said("trying again")
         assert_same(migration.export("t"), documents(shop.t))

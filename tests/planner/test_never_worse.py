@@ -230,8 +230,7 @@ def test_no_plan_reads_materially_more(year, seed):
 def query_with_argument(db, rng, shape):
     """Sets up `m` and the setting `app.argument`. `$1` is the argument too, and `$2` a time."""
     step, sql_type, values = rng.choice(ARGUMENTS)
-    # A scan for MSK starts eight days early, and `EXISTS` can have its row sooner by luck.
-    value = rng.choice([one for one in values if one != "MSK" or "EXISTS" not in shape])
+    value = rng.choice(values)
     db.execute(f"""
         DROP TABLE IF EXISTS m; SET app.argument = '{value}';
         CREATE TABLE m AS SELECT at, n % 1000 AS customer, {sql_type} '{value}' AS argument

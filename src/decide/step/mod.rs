@@ -59,6 +59,11 @@ impl<Z: Zone> Step<Z> {
         steps.iter().filter(|step| matches!(step, Self::Negate)).count() % 2 == 1
     }
 
+    /// Its window is days wider than the rows that match.
+    pub fn has_unknown_offset(&self) -> bool {
+        matches!(self, Self::ToLocal(zone) | Self::FromLocal(zone) if zone.offset(0).is_none())
+    }
+
     /// About how many seconds of ids are read to find those that give one result.
     pub fn window(steps: &[Self]) -> u32 {
         let length = |unit: Unit| (unit.around(0).1 - unit.around(0).0) as f64;
@@ -67,9 +72,6 @@ impl<Z: Zone> Step<Z> {
             Self::Round(_, micros) | Self::SubtractUpTo(micros) => width.max(*micros as f64),
             Self::Multiply(factor) => width / factor,
             Self::Year => (width / ONE as f64).max(1.0) * length(Unit::Year),
-            Self::ToLocal(zone) | Self::FromLocal(zone) if zone.offset(0).is_none() => {
-                width.max(2.0 * zone::MAX_OFFSET as f64)
-            }
             _ => width,
         });
         ((width / SECOND as f64) as u32).max(1)

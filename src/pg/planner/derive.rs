@@ -158,7 +158,7 @@ impl<'p> Deriver<'p> {
         let limit = |bound: Expr<'p>| bound.call()?.1.get(1);
         let all = || arms.iter().flat_map(|arm| arm.iter());
         all().for_each(|bound| self.bounds.insert(bound, ()));
-        if id_expr.has_unknown_window {
+        if id_expr.has_unknown_window || id_expr.steps.iter().any(Step::has_unknown_offset) {
             return true;
         }
         let operands = match &test {

@@ -211,7 +211,7 @@ def test_an_edited_plan_is_followed(planned):
     [
         ("tables.sql", "qty bigint", "qty bigin", 'tables.sql, line 14: type "bigin" does not'),
         ("tables.sql", "qty bigint", "quantity bigint", 'it has no column "qty"'),
-        ("tables.sql", "    root_id objectid", "    root_id text", "must be objectid"),
+        ("tables.sql", "position integer", "position text", "must be an integer"),
         ("tables.sql", "-- Runs", "COMMIT; --", "tables.sql"),
         ("indexes.sql", "(at)", "(att)", 'indexes.sql.*column "att" does not exist'),
         ("mapping.toml", 'key = ["_id"]', "keys = []", "(?s)mapping.toml.*line.*unknown field"),

@@ -36,7 +36,8 @@ def test_tarball_is_made_without_dpkg_or_apt(installation: Installation, tmp_pat
     (tarball,) = PROJECT.glob(pattern)
     with tarfile.open(tarball) as archive:
         packed = sorted(Path(member.name).name for member in archive if member.isfile())
-    extras = ["CHANGELOG.md", "copyright", *(Path(script).name for script in SCRIPTS)]
+    extras = ["CHANGELOG.md", "copyright", "objectid-migrate"]
+    extras += [Path(script).name for script in SCRIPTS]
     assert packed == sorted([*extras, *installed_files(installation)])
 
 

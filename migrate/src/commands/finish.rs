@@ -5,14 +5,14 @@ use super::steps::apply::{Follower, Writes};
 use super::steps::{load, reload};
 use super::verify;
 use crate::document::Document;
-use crate::plan::indexes::{Indexes, NO_COLUMN, Translator, name_of};
+use crate::plan::indexes::{Indexes, Translator, name_of};
 use crate::plan::names::{Names, identifier};
 use crate::report::Note;
 use crate::report::progress::say;
 use crate::source::{self, Source};
 use crate::target::state::Stage;
 use crate::target::{catalog, foreign_keys};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -22,66 +22,91 @@ const GO: &str = "The application may start.";
 
 pub fn finish(job: &mut Job) -> Result<()> {
     // With no oplog, only a comparison can show that a server's documents have not changed.
-    conclude(job, matches!(job.source, Source::Server(server) if !server.has_oplog))
+    if matches!(job.source, Source::Server(server) if !server.has_oplog) {
+        return verify_and_finish(job);
+    }
+    if !is_finished(job)? {
+        take_last_writes(job, WATCH_FOR_WRITERS)?;
+        hand_over(job)?;
+        say(GO);
+    }
+    validate(job)?;
+    let next = "The migration is finished, so run verify to see what to carry over by hand";
+    check_no_later_write(job, next)?;
+    conclude(job, format!("Finished. {GO}"));
+    Ok(())
 }
 
-/// The proof, if it is wanted, comes before the point after which no command may write.
-pub fn conclude(job: &mut Job, must_verify: bool) -> Result<()> {
+/// The proof comes before the point after which no command may write.
+pub fn verify_and_finish(job: &mut Job) -> Result<()> {
+    if is_finished(job)? {
+        compare_all(job, false)?;
+    } else {
+        // The comparison takes its time, and later writes are looked for after it.
+        take_last_writes(job, Duration::ZERO)?;
+        compare_all(job, true)?;
+        check_no_later_write(job, "Stop all writers, and run the command again")?;
+        hand_over(job)?;
+    }
+    validate(job)?;
+    conclude(job, verify::conclusion(job));
+    Ok(())
+}
+
+fn is_finished(job: &mut Job) -> Result<bool> {
     job.lock()?;
     job.go_on()?;
     ensure!(job.state.settings.stage >= Stage::Copied, "the copy is not complete: run copy again");
-    let is_first = job.state.settings.stage == Stage::Copied;
-    if is_first {
-        // A comparison takes its time, and later writes are looked for after it.
-        take_last_writes(job, if must_verify { Duration::ZERO } else { WATCH_FOR_WRITERS })?;
-    }
-    if must_verify {
-        let state = job.state.clone();
-        verify::compare_all(job, is_first)?;
-        job.state = state;
-    }
-    if is_first {
-        if must_verify {
-            check_no_later_write(job, "Stop all writers, and run the command again")?;
+    Ok(job.state.settings.stage >= Stage::Finished)
+}
+
+fn compare_all(job: &mut Job, is_finishing: bool) -> Result<()> {
+    let state = job.state.clone();
+    verify::compare_all(job, is_finishing)?;
+    job.state = state;
+    Ok(())
+}
+
+/// The point after which no command writes a row.
+fn hand_over(job: &mut Job) -> Result<()> {
+    job.state.settings.stage = Stage::Finished;
+    job.db.transaction(|| {
+        if job.options.no_foreign_keys {
+            foreign_keys::forget_proposed(&job.db, job.target)?;
         }
-        job.state.settings.stage = Stage::Finished;
-        job.db.transaction(|| {
-            if job.options.no_foreign_keys {
-                foreign_keys::forget_proposed(&job.db, job.target)?;
-            }
-            foreign_keys::add(&job.db, job.target)?;
-            advance_sequences(job)?;
-            job.state.save_settings(&job.db)
-        })?;
-        if !must_verify {
-            say(GO);
+        foreign_keys::add(&job.db, job.target)?;
+        for table in job.state.tables() {
+            foreign_keys::remove_reminder(&job.db, &job.target.qualified(table))?;
         }
+        advance_sequences(job)?;
+        job.state.save_settings(&job.db)
+    })
+}
+
+/// The work that grows with the tables, and so is done beside the application.
+fn validate(job: &mut Job) -> Result<()> {
+    if job.state.settings.stage == Stage::Validated {
+        return Ok(());
     }
-    if job.state.settings.stage == Stage::Finished {
-        let tables = job.state.entries.values().flat_map(|entry| entry.tables.keys());
-        let statements =
-            tables.map(|table| format!("ANALYZE {}", job.target.qualified(table))).collect();
-        let mut notes = std::thread::scope(|scope| {
-            let analyzing = scope.spawn(|| job.workers.run_each(statements));
-            let notes = foreign_keys::validate(&job.db, job.target);
-            analyzing.join().expect("a panic ends the program").and(notes)
-        })?;
-        notes.extend(later_indexes(job)?);
-        job.state.settings.notes.extend(notes);
-        job.state.settings.stage = Stage::Validated;
-        job.state.save_settings(&job.db)?;
-    }
-    if !must_verify {
-        check_no_later_write(
-            job,
-            "The migration is finished, so run verify to see what to carry over by hand",
-        )?;
-    }
+    let tables = job.state.tables();
+    let statements =
+        tables.map(|table| format!("ANALYZE {}", job.target.qualified(table))).collect();
+    let mut notes = std::thread::scope(|scope| {
+        let analyzing = scope.spawn(|| job.workers.run_each(statements));
+        let notes = foreign_keys::validate(&job.db, job.target);
+        analyzing.join().expect("a panic ends the program").and(notes)
+    })?;
+    notes.extend(later_indexes(job)?);
+    job.state.settings.notes.extend(notes);
+    job.state.settings.stage = Stage::Validated;
+    job.state.save_settings(&job.db)
+}
+
+fn conclude(job: &mut Job, next: String) {
     // What copy said about the time until now is over.
     job.report.notes.clear();
     job.report.add_notes(job.state.settings.notes.clone());
-    job.report.next = if must_verify { verify::conclusion(job) } else { format!("Finished. {GO}") };
-    Ok(())
+    job.report.next = next;
 }
 
 fn take_last_writes(job: &mut Job, watch_for: Duration) -> Result<()> {
@@ -128,17 +153,14 @@ fn check_no_later_write(job: &Job, next: &str) -> Result<()> {
     let (Some(server), Some(position)) = (job.source.live(), &job.state.position) else {
         return Ok(());
     };
-    let (barrier, mut stream) = (server.barrier()?, server.stream(position.clone()));
-    while stream.position.time <= barrier {
-        let mut writes = stream.next_changes()?.into_iter().filter(|change| !change.is_delete);
-        if let Some(change) = writes.find(|change| job.state.settings.admits(&change.collection)) {
-            bail!(
-                "{:?} was written to after the last changes were applied. {next}",
-                change.collection
-            );
-        }
-    }
-    Ok(())
+    server.each_change_since(position.clone(), |change| {
+        ensure!(
+            change.is_delete || !job.state.settings.admits(&change.collection),
+            "{:?} was written to after the last changes were applied. {next}",
+            change.collection
+        );
+        Ok(())
+    })
 }
 
 /// A serial or identity column must not give a value that was copied.
@@ -148,13 +170,8 @@ fn advance_sequences(job: &Job) -> Result<()> {
         let sql =
             "SELECT attname::text FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0
                        AND NOT attisdropped AND pg_get_serial_sequence($1, attname) IS NOT NULL";
-        for column in job
-            .db
-            .query(sql, &[(&name).into()])?
-            .texts()
-            .iter()
-            .filter(|column| table.columns.contains_key(*column))
-        {
+        let columns = job.db.query(sql, &[(&name).into()])?.texts();
+        for column in columns.iter().filter(|column| table.columns.contains_key(*column)) {
             let sql = format!(
                 "SELECT setval(sequence, highest) FROM pg_get_serial_sequence($1, $2) AS sequence,
                      (SELECT max({})::bigint AS highest FROM {name}) AS copied WHERE highest >= nextval(sequence)",
@@ -176,9 +193,8 @@ fn later_indexes(job: &mut Job) -> Result<Vec<Note>> {
         let planned: Vec<_> = source::indexes(Document(&planned)).map(name_of).collect();
         for index in collection.indexes() {
             // An index on a key that no document had may have a column by now.
-            let about = format!("index {}: {NO_COLUMN}", name_of(index));
             let is_about = |note: &mut Note| {
-                note.collection == collection.name && note.text.starts_with(&about)
+                note.collection == collection.name && note.awaits_column == Some(name_of(index))
             };
             let had_no_column = job.state.settings.notes.extract_if(.., is_about).count() > 0;
             if planned.contains(&name_of(index)) && !had_no_column {

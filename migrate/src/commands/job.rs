@@ -1,6 +1,7 @@
 //! What one attempt at a command works with.
 
 use super::Problems;
+use super::threads::Workers;
 use crate::arguments::{Nested, Options};
 use crate::plan::draft::{self, Input, Plan};
 use crate::plan::mapping;
@@ -8,18 +9,11 @@ use crate::plan::tables::{Key, Planner, Subject};
 use crate::report::problems::{Context, Faults};
 use crate::report::{Note, Report};
 use crate::rows::layout::Layout;
-use crate::source::{Batch, Collection, Filter, Resume, Source};
+use crate::source::{Collection, Filter, Source};
 use crate::target::state::{Stage, State};
 use crate::target::{Connection, Target, catalog};
 use anyhow::{Result, bail, ensure};
 use std::collections::BTreeSet;
-use std::sync::Mutex;
-use std::sync::mpsc::{Receiver, sync_channel};
-use std::thread;
-
-/// More would seldom be faster, and each holds a batch in memory.
-const MAX_DEFAULT_JOBS: usize = 8;
-const BATCHES_AHEAD: usize = 4;
 
 pub struct Job<'a> {
     pub options: &'a Options,
@@ -46,12 +40,7 @@ impl<'a> Job<'a> {
     ) -> Self {
         *report =
             Report { installed: report.installed, changes: report.changes, ..Report::default() };
-        let cores = thread::available_parallelism().map_or(1, usize::from).min(MAX_DEFAULT_JOBS);
-        let workers = Workers {
-            target: target.clone(),
-            count: options.jobs.map_or(cores, usize::from),
-            connections: Vec::new(),
-        };
+        let workers = Workers::new(target, options.jobs);
         Self {
             options,
             source,
@@ -82,7 +71,7 @@ impl<'a> Job<'a> {
         if self.state.settings.stage < Stage::Finished {
             return Ok(());
         }
-        let tables = self.state.entries.values().flat_map(|entry| entry.tables.keys());
+        let tables = self.state.tables();
         let (ours, theirs): (Vec<_>, Vec<_>) =
             tables.partition(|table| self.state.settings.made.contains(*table));
         let statement = |verb: &str, tables: Vec<&String>| {
@@ -185,7 +174,7 @@ impl<'a> Job<'a> {
                 key_types,
             });
         }
-        let used = self.state.entries.values().flat_map(|entry| entry.tables.keys().cloned());
+        let used = self.state.tables().cloned();
         Ok(draft::draft(
             Planner::new(&relations, &settings.made, used, settings.is_nested_jsonb),
             inputs,
@@ -231,61 +220,6 @@ impl<'a> Job<'a> {
         self.report.next = next.into();
         bail!(Problems)
     }
-}
-
-/// Threads, each with a connection of its own.
-pub struct Workers {
-    target: Target,
-    pub count: usize,
-    connections: Vec<Connection>,
-}
-
-impl Workers {
-    /// Each statement is a transaction of its own.
-    pub fn run_each(&mut self, statements: Vec<String>) -> Result<()> {
-        let (count, statements) = (self.count.min(statements.len()), Mutex::new(statements));
-        let next = || statements.lock().expect("no thread panics").pop();
-        self.run(count, |db| std::iter::from_fn(next).try_for_each(|sql| Ok(db.run(&sql)?)))
-    }
-
-    /// Runs `work` in `count` threads.
-    pub fn run(
-        &mut self,
-        count: usize,
-        work: impl Fn(&Connection) -> Result<()> + Sync,
-    ) -> Result<()> {
-        while self.connections.len() < count {
-            self.connections.push(self.target.connect()?);
-        }
-        let work = &work;
-        thread::scope(|scope| {
-            let threads: Vec<_> = self.connections[..count]
-                .iter_mut()
-                .map(|db| scope.spawn(move || work(db)))
-                .collect();
-            threads
-                .into_iter()
-                .map(|thread| thread.join().expect("a panic ends the program"))
-                .fold(Ok(()), Result::and)
-        })
-    }
-}
-
-/// Reads a collection in a thread of its own, while `consume` takes its batches.
-pub fn read_ahead(
-    source: &Source,
-    collection: &Collection,
-    from: Resume,
-    is_numbered: bool,
-    consume: impl FnOnce(Receiver<Batch>) -> Result<()>,
-) -> Result<()> {
-    let (sender, receiver) = sync_channel(BATCHES_AHEAD);
-    thread::scope(|scope| {
-        let reader = scope.spawn(move || {
-            source.scan(collection, from, is_numbered, &mut |batch| sender.send(batch).is_ok())
-        });
-        consume(receiver).and(reader.join().expect("a panic ends the program"))
-    })
 }
 
 /// The collections that the filter admits, and notes on the views and on those that it does not.

@@ -7,6 +7,7 @@ mod follow;
 mod job;
 mod plan;
 mod steps;
+mod threads;
 mod verify;
 
 use crate::arguments::{Command, Options};
@@ -71,7 +72,7 @@ fn whole_migration(job: &mut Job) -> Result<()> {
     if job.state.settings.stage < Stage::Finished || job.options.restart {
         copy::fill_tables(job)?;
     }
-    finish::conclude(job, true)
+    finish::verify_and_finish(job)
 }
 
 /// Every step goes on from the state in the target, so after a lost connection it is run again.

@@ -1,10 +1,11 @@
 //! `verify`: rebuilds every document from its rows, and compares it with the source's.
 
-use super::job::{Job, left_out, read_ahead, select};
+use super::job::{Job, left_out, select};
 use super::steps::comparison::{Comparison, Differences};
 use super::steps::recheck::Rechecker;
 use super::steps::surplus::Seen;
 use super::steps::{plan_files, survey};
+use super::threads::read_ahead;
 use crate::plan::mapping;
 use crate::report::problems::Faults;
 use crate::report::progress::Progress;
@@ -13,7 +14,7 @@ use crate::source::{Collection, Filter, Resume};
 use crate::target::state::{Stage, State};
 use crate::target::{self, catalog};
 use anyhow::{Result, bail};
-use std::sync::Mutex;
+use parking_lot::Mutex;
 
 /// So many differences are looked at again together.
 const MAX_SUSPECTS: usize = 20_000;
@@ -172,13 +173,12 @@ fn verify_collection(
     let (suspects, faults) = (Mutex::new(Differences::default()), Mutex::new(Faults::default()));
     let report = Mutex::new(&mut *job.report);
     let add = |db: &target::Connection, found: Differences, is_last: bool| {
-        let mut suspects = suspects.lock().expect("no thread panics");
+        let mut suspects = suspects.lock();
         found
             .into_iter()
             .for_each(|(id, differences)| suspects.entry(id).or_default().extend(differences));
         if is_last || suspects.len() >= MAX_SUSPECTS {
-            let (mut confirmed, mut report) =
-                (std::mem::take(&mut *suspects), report.lock().expect("no thread panics"));
+            let (mut confirmed, mut report) = (std::mem::take(&mut *suspects), report.lock());
             if let Some(rechecker) = rechecker {
                 report.uncompared.extend(rechecker.recheck(
                     db,
@@ -196,13 +196,13 @@ fn verify_collection(
     let (workers, is_numbered) = (&mut job.workers, mapping::is_numbered(&entry.tables));
     read_ahead(job.source, collection, Resume::default(), is_numbered, |batches| {
         let batches = Mutex::new(batches);
-        let next = || batches.lock().expect("no thread panics").recv().ok();
+        let next = || batches.lock().recv().ok();
         workers.run(workers.count, |db| {
             while let Some(batch) = next() {
                 let compared = comparison.compare(db, &batch.documents(), &[])?;
-                seen.lock().expect("no thread panics").add(&compared.keys, compared.rows);
+                seen.lock().add(&compared.keys, compared.rows);
                 for (path, cause, id) in compared.faults {
-                    faults.lock().expect("no thread panics").add(path, cause, &id);
+                    faults.lock().add(path, cause, &id);
                 }
                 add(db, compared.differences, false)?;
                 progress.add(batch.count, batch.size);
@@ -210,7 +210,7 @@ fn verify_collection(
             Ok(())
         })
     })?;
-    let mut seen = seen.into_inner().expect("no thread panics");
+    let mut seen = seen.into_inner();
     if rechecker.is_some() || !seen.is_all(&job.db, &comparison)? {
         seen.surplus(&job.target.connect()?, &comparison, !entry.is_time_series, |found| {
             add(&job.db, found, false)
@@ -221,5 +221,5 @@ fn verify_collection(
     let (tables, rows) = (entry.tables.keys().cloned().collect(), Some(seen.rows));
     let counts = Counts { tables, documents: progress.finish(), rows, is_verified: true };
     job.report.collections.insert(collection.name.clone(), counts);
-    job.report_faults(&layout, faults.into_inner().expect("no thread panics"), false)
+    job.report_faults(&layout, faults.into_inner(), false)
 }

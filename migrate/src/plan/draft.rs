@@ -29,6 +29,8 @@ pub struct Plan {
     pub indexes_sql: String,
     pub foreign_keys_sql: String,
     pub notes: Vec<Note>,
+    /// A line for each table and column that `tables_sql` adds.
+    pub additions: Vec<String>,
 }
 
 /// By an input's place and a site in its census.
@@ -93,6 +95,9 @@ pub fn draft(mut planner: Planner, mut inputs: Vec<Input>, matches: &AllMatches)
         plan.tables_sql += &(outcome.sql()
             + &lines(&indexes.unique)
             + if indexes.unique.is_empty() { "" } else { "\n" });
+        let created = outcome.created.keys().map(|table| names::identifier(table));
+        plan.additions.extend(created.map(|table| format!("CREATE TABLE {table}")));
+        plan.additions.extend_from_slice(&outcome.alterations);
         plan.indexes_sql += &lines(&indexes.others);
         plan.notes.extend(
             indexes

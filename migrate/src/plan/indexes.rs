@@ -9,8 +9,6 @@ use super::tables::{MAX_INDEXED_BYTES, Outcome, row_shape};
 use crate::document::{Document, Kind, Number, Path, Value, lossy};
 use crate::report::Note;
 
-pub const NO_COLUMN: &str = "no column holds";
-
 #[derive(Default)]
 pub struct Indexes {
     /// What the tables' constraints need.
@@ -96,23 +94,8 @@ impl<'a> Translator<'a> {
         }
         let mut places = Vec::new();
         for (path, _) in &key {
-            match self.locate(path) {
-                Some(place) => places.push(place),
-                None => {
-                    let duties = [
-                        ("unique", ". It is unique"),
-                        ("expireAfterSeconds", ". It is a TTL index"),
-                    ];
-                    let duties: String = duties
-                        .iter()
-                        .filter(|(option, _)| {
-                            index.get(option).is_some_and(|value| value != Value::Bool(false))
-                        })
-                        .map(|(_, words)| *words)
-                        .collect();
-                    return self.note(&name, format!("{NO_COLUMN} {path}{duties}"), None);
-                }
-            }
+            let Some(place) = self.locate(path) else { return self.await_column(index, path) };
+            places.push(place);
         }
         let Some(first) = places.first() else { return };
         if let Some(seconds) = index.get("expireAfterSeconds").and_then(Number::of) {
@@ -380,6 +363,19 @@ impl<'a> Translator<'a> {
         if !self.indexes.before_tables.contains(&statement) {
             self.indexes.before_tables.push(statement);
         }
+    }
+
+    fn await_column(&mut self, index: Document, path: &Path) {
+        let name = name_of(index);
+        let mut text = format!("index {name}: no column holds {path}");
+        if is_set(index, "unique") {
+            text += ". It is unique";
+        }
+        if index.get("expireAfterSeconds").is_some() {
+            text += ". It is a TTL index";
+        }
+        let note = Note::not_carried(self.collection, text, None);
+        self.indexes.notes.push(Note { awaits_column: Some(name), ..note });
     }
 
     fn refuse(&mut self, index: &str, why: &str, sql: Option<String>) -> bool {

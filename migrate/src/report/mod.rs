@@ -50,6 +50,9 @@ pub struct Note {
     pub is_not_carried: bool,
     /// What comes closest.
     pub sql: Option<String>,
+    /// The name of an index whose field no document has had yet.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub awaits_column: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -76,7 +79,13 @@ pub struct Difference {
 
 impl Note {
     pub fn new(collection: &str, text: String) -> Self {
-        Self { collection: collection.into(), text, is_not_carried: false, sql: None }
+        Self {
+            collection: collection.into(),
+            text,
+            is_not_carried: false,
+            sql: None,
+            awaits_column: None,
+        }
     }
 
     pub fn not_carried(collection: &str, text: String, sql: Option<String>) -> Self {

@@ -2,8 +2,8 @@
 
 use super::{counted, printable};
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 use std::io::{IsTerminal, Write, stderr};
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 const LINE_EVERY: Duration = Duration::from_secs(5);
@@ -30,7 +30,7 @@ impl Status {
     }
 
     pub fn show(&self, text: impl FnOnce() -> String) {
-        let mut last_line = self.last_line.lock().expect("no thread panics");
+        let mut last_line = self.last_line.lock();
         if stderr().is_terminal() {
             self.bar.set_message(printable(&text()));
         } else if last_line.elapsed() >= LINE_EVERY {
@@ -65,7 +65,7 @@ impl Progress {
     }
 
     pub fn add(&self, documents: usize, size: u64) {
-        let (bar, mut all) = (&self.status.bar, self.documents.lock().expect("no thread panics"));
+        let (bar, mut all) = (&self.status.bar, self.documents.lock());
         *all += documents as u64;
         bar.inc(size);
         self.status.show(|| {
@@ -80,10 +80,8 @@ impl Progress {
     }
 
     pub fn finish(self) -> u64 {
-        let (documents, seconds) = (
-            *self.documents.lock().expect("no thread panics"),
-            self.status.bar.elapsed().as_secs_f64(),
-        );
+        let (documents, seconds) =
+            (*self.documents.lock(), self.status.bar.elapsed().as_secs_f64());
         self.status.bar.finish_and_clear();
         if !stderr().is_terminal() {
             say(&format!("{}: {} in {seconds:.1} s", self.title, counted(documents, "document")));

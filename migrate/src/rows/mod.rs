@@ -11,6 +11,7 @@ pub mod key;
 pub mod layout;
 mod numeric;
 pub mod rebuild;
+pub mod repair;
 pub mod split;
 
 use crate::document::Kind;

@@ -3,8 +3,9 @@
 use super::column::{DefaultValue, JSONB_VERSION, NULL, Type, with_length};
 use super::encode::encode;
 use super::layout::{self, Fields, Layout, Node, Table};
+use super::repair::Repair;
 use super::{Cause, key};
-use crate::document::flaws::{self, Flaw};
+use crate::document::flaws::Flaw;
 use crate::document::json::{self, Style};
 use crate::document::{Builder, Document, Kind, Path, Value};
 use crate::plan::census::Shape;
@@ -27,23 +28,6 @@ pub struct Fault {
     pub cause: Cause,
 }
 
-/// What a flaw comes to: nothing if it is ignored, and otherwise a repair or a problem.
-pub fn judge(
-    path: &Path,
-    flaw: Flaw,
-    repairs: &[Flaw],
-    ignored: &[Path],
-) -> Option<Result<Flaw, Cause>> {
-    match flaw {
-        _ if ignored.iter().any(|outer| path.starts_with(outer)) => None,
-        _ if path.0.first().is_some_and(|key| key == "_id") && flaw != Flaw::RepeatedKey => {
-            Some(Err(Cause::FlawInKey(flaw)))
-        }
-        _ if repairs.contains(&flaw) => Some(Ok(flaw)),
-        _ => Some(Err(Cause::Flaw(flaw))),
-    }
-}
-
 pub fn split(layout: &Layout, shape: &Shape, documents: &[Document]) -> Rows {
     let rows = Rows { tables: vec![Vec::new(); layout.tables.len()], ..Rows::default() };
     let mut splitter = Splitter {
@@ -57,16 +41,13 @@ pub fn split(layout: &Layout, shape: &Shape, documents: &[Document]) -> Rows {
     };
     for (place, document) in documents.iter().enumerate() {
         splitter.document = place;
-        let (bytes, found) = flaws::repaired(*document).unzip();
-        for (path, flaw) in found.unwrap_or_default() {
-            match judge(&path, flaw, &layout.repairs, &layout.ignored) {
-                Some(Ok(flaw)) => splitter.rows.repairs.push(flaw),
-                Some(Err(cause)) => splitter.fault(path, cause),
-                None => {}
-            }
+        let mut repair = Repair::of(*document, &layout.repairs, &layout.ignored);
+        splitter.rows.repairs.append(&mut repair.made);
+        for (path, cause) in repair.faults.drain(..) {
+            splitter.fault(path, cause);
         }
         splitter.key.clear();
-        splitter.row(0, Value::Document(bytes.as_deref().map_or(*document, Document)));
+        splitter.row(0, Value::Document(repair.document(*document)));
     }
     splitter.rows
 }

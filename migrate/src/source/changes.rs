@@ -78,6 +78,20 @@ impl Server {
         Stream { server: self, cursor: None, position, election: (None, now), moved: now }
     }
 
+    /// Calls `each` for every change from `position` up to this call, and perhaps a few later ones.
+    pub fn each_change_since(
+        &self,
+        position: Position,
+        mut each: impl FnMut(Change) -> Result<()>,
+    ) -> Result<()> {
+        let barrier = self.barrier()?;
+        let mut stream = self.stream(position);
+        while stream.position.time <= barrier {
+            stream.next_changes()?.into_iter().try_for_each(&mut each)?;
+        }
+        Ok(())
+    }
+
     fn read_linearizably(&self) -> Result<()> {
         let find = doc! {
             "find": "objectid-migrate", "limit": 1, "singleBatch": true, "projection": {"_id": 1},

@@ -1,6 +1,7 @@
 //! Documents arrive in any order, so the tables' foreign keys are set aside until `finish`.
 
 use super::{Connection, Target};
+use crate::plan::names::literal;
 use crate::report::Note;
 use anyhow::Result;
 
@@ -24,13 +25,41 @@ pub fn set_aside(
             SELECT $1, from_table::oid, to_table::oid, conname, definition, comment, $3 = 1, convalidated
             FROM found ON CONFLICT DO NOTHING)
         SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', from_table, conname),
-            format('ALTER TABLE %s ADD CONSTRAINT %I %s;', from_table, conname, definition)
+            format('ALTER TABLE IF EXISTS %s DROP CONSTRAINT IF EXISTS %I, ADD CONSTRAINT %2$I %s%s;',
+                from_table, conname, definition, CASE WHEN NOT convalidated THEN ' NOT VALID' END)
+            || CASE WHEN comment IS NULL THEN '' ELSE
+                format(' COMMENT ON CONSTRAINT %I ON %s IS %L;', conname, from_table, comment) END
         FROM found";
     let name = target.qualified(table);
     let keys =
         db.query(sql, &[(&target.schema).into(), (&name).into(), u64::from(is_proposed).into()])?;
     keys.texts().iter().try_for_each(|statement| db.run(statement))?;
     Ok((0..keys.len()).map(|key| keys.text(key, 1)).collect())
+}
+
+/// In the comment of a user's table, this comes before the statements that add its foreign keys
+/// again. There they outlive the state, which anyone may drop.
+const REMINDER: &str = "\nobjectid-migrate has set these foreign keys aside until finish:\n";
+
+pub fn leave_reminder(db: &Connection, table: &str, sql: &str) -> Result<()> {
+    set_comment(db, table, &[&comment(db, table)?, REMINDER, sql].concat())
+}
+
+/// Returns its statements, if the table had one.
+pub fn remove_reminder(db: &Connection, table: &str) -> Result<Option<String>> {
+    let comment = comment(db, table)?;
+    let Some((own, sql)) = comment.split_once(REMINDER) else { return Ok(None) };
+    set_comment(db, table, own)?;
+    Ok(Some(sql.into()))
+}
+
+fn comment(db: &Connection, table: &str) -> Result<String> {
+    Ok(db.query("SELECT obj_description($1::regclass, 'pg_class')", &[table.into()])?.text(0, 0))
+}
+
+/// An empty one is none.
+fn set_comment(db: &Connection, table: &str, text: &str) -> Result<()> {
+    Ok(db.run(&format!("COMMENT ON TABLE {table} IS {}", literal(text)))?)
 }
 
 /// Those between collections that the plan proposed. A child table keeps its own.

@@ -134,6 +134,11 @@ impl State {
         }))
     }
 
+    /// The names of all collections' tables.
+    pub fn tables(&self) -> impl Iterator<Item = &String> {
+        self.entries.values().flat_map(|entry| entry.tables.keys())
+    }
+
     /// Forgets an earlier attempt, but not the foreign keys that it set aside.
     pub fn begin(db: &Connection, target: &Target) -> Result<()> {
         db.run(SCHEMA)?;

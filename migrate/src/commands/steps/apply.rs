@@ -6,22 +6,20 @@
 //! What is read is newer than the event. A document may thus have a unique value that another's
 //! rows still hold, because that one's event is yet to come. It then waits.
 
+use super::reload;
+use super::replace::Replacement;
 use super::reread::Rereader;
-use super::{reload, set_up};
 use crate::commands::job::Job;
-use crate::document::{Document, DocumentId, Kind, Path, flaws};
-use crate::plan::tables::Key;
+use crate::document::{DocumentId, Kind};
 use crate::report::problems::Faults;
-use crate::report::progress::{Status, say};
-use crate::rows::layout::Layout;
-use crate::rows::split::{Fault, split};
-use crate::rows::{Cause, key};
-use crate::source::changes::Stream;
+use crate::report::progress::Status;
+use crate::rows::Cause;
+use crate::source::changes::{Change, Stream};
 use crate::source::server::Server;
-use crate::source::{self, Collection};
-use crate::target::{reader, writer};
+use crate::target::reader;
+use crate::target::state::Entry;
 use anyhow::{Result, ensure};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use std::time::{Duration, Instant};
 
@@ -100,31 +98,28 @@ impl<'a> Follower<'a> {
     /// Applies one batch of events, and returns how many there were.
     pub fn step(&mut self, job: &mut Job) -> Result<usize> {
         let mut changes = self.stream.next_changes()?;
-        let entries = &job.state.entries;
         changes.retain(|change| {
+            let entry = job.state.entries.get(&change.collection);
             job.state.settings.admits(&change.collection)
-                && entries.get(&change.collection).is_none_or(|entry| !entry.is_time_series)
+                && entry.is_none_or(|entry| !entry.is_time_series)
         });
-        let (count, mut replaced, mut changed) =
-            (changes.len(), IndexSet::new(), IndexMap::<String, IndexSet<_>>::new());
-        for change in changes {
-            self.last_write = self.last_write.max(if change.is_delete { 0 } else { change.time });
-            // The table of an empty collection has a key for ids, and is planned again for another.
-            let has_table = |id: &DocumentId| {
-                entries.get(&change.collection).is_some_and(|entry| {
-                    !entry.is_gone
-                        && (entry.census.shape.total() > 0 || id.value().kind() == Kind::ObjectId)
-                })
-            };
-            match change.id.filter(has_table) {
-                Some(id) => {
-                    if !self.blocked.is_empty() {
-                        self.blocked.remove(&(change.collection.clone(), id.clone()));
-                    }
-                    changed.entry(change.collection).or_default().insert(id);
-                }
-                None => drop(replaced.insert(change.collection)),
+        let count = changes.len();
+        let mut replaced = IndexSet::new();
+        let mut changed = IndexMap::<String, IndexSet<_>>::new();
+        for Change { time, collection, id, is_delete } in changes {
+            if !is_delete {
+                self.last_write = self.last_write.max(time);
             }
+            let entry = job.state.entries.get(&collection);
+            let Some(id) = id.filter(|id| entry.is_some_and(|entry| has_table_for(entry, id)))
+            else {
+                replaced.insert(collection);
+                continue;
+            };
+            if !self.blocked.is_empty() {
+                self.blocked.remove(&(collection.clone(), id.clone()));
+            }
+            changed.entry(collection).or_default().insert(id);
         }
         for name in replaced {
             changed.shift_remove(&name);
@@ -172,105 +167,28 @@ impl<'a> Follower<'a> {
         ids: &mut Vec<DocumentId>,
     ) -> Result<Vec<DocumentId>> {
         // Afresh each time, since the user may have altered a column.
-        let mut layout = job.layout(name)?;
+        let layout = job.layout(name)?;
         let shape = job.state.entries[name].census.shape.field("_id");
         let current = self.reader.read(&layout, shape, ids)?;
-        let mut documents = current.batch.documents();
-        // Under a collation, "b" finds "B", which has an event of its own.
-        let mut cells: IndexMap<_, _> =
-            current.cells.iter().map(|cell| (key::identity(layout.key(), [cell]), cell)).collect();
-        let id_of = |layout: &Layout, document: &Document| {
-            key::identity_of(layout, DocumentId::of(*document).value())
-        };
-        documents
-            .retain(|document| id_of(&layout, document).is_none_or(|key| cells.contains_key(&key)));
-        if self.count_in(job, &layout, &documents)? {
-            layout = job.layout(name)?;
-        }
+        let mut replacement = Replacement::new(layout, &current);
+        let blocked = replacement.write(job)?;
 
-        let shape = &job.state.entries[name].census.shape;
-        let replace = |cells: &IndexMap<_, &Vec<u8>>, documents: &[Document]| {
-            job.db.run("ROLLBACK TO changes")?;
-            writer::delete(&job.db, &layout, &cells.values().collect::<Vec<_>>())?;
-            writer::insert(&job.db, &layout, shape, documents)
-        };
-        job.db.run("SAVEPOINT changes")?;
-        let mut written = replace(&cells, &documents)?;
-        let twins = repeated_keys(&layout, &documents);
-        written.faults.retain(|fault| !twins.iter().any(|twin| twin.document == fault.document));
-        let (mut faults, mut waiting, mut barrier) = (Faults::default(), Vec::new(), None);
-        let (mut all_cells, mut has_blocked) = (cells.clone(), false);
-        for Fault { document, path, cause } in written.faults.drain(..).chain(twins) {
-            let (id, key) = (
-                DocumentId::of(documents[document]),
-                id_of(&layout, &documents[document]).unwrap_or_default(),
-            );
+        let mut faults = Faults::default();
+        let mut barrier = None;
+        for (path, cause, id) in &blocked {
             let may_pass =
                 matches!(cause, Cause::RepeatedId | Cause::Refused { is_duplicate: true, .. });
-            if cause == Cause::RepeatedId {
-                all_cells.swap_remove(&key);
-            }
-            if !may_pass || self.is_blocked_for_good(name, &id, &mut barrier)? {
-                faults.add(path, cause, &id);
-            }
-            has_blocked |= cells.swap_remove(&key).is_some();
-            waiting.push(id);
-        }
-        if faults.count() == 0 && has_blocked {
-            // Documents with the same _id on another shard wait with them, since they share its key.
-            documents.retain(|document| {
-                id_of(&layout, document).is_some_and(|key| cells.contains_key(&key))
-            });
-            written = replace(&cells, &documents)?;
-            // Their old rows keep others out in turn. Such a chain can be as long as the collection,
-            // so they go without rows until they can be written.
-            if !written.faults.is_empty() {
-                written = replace(&all_cells, &documents)?;
-                waiting.extend(
-                    written.faults.iter().map(|fault| DocumentId::of(documents[fault.document])),
-                );
+            if !may_pass || self.is_blocked_for_good(name, id, &mut barrier)? {
+                faults.add(path.clone(), cause.clone(), id);
             }
         }
-        job.db.run("RELEASE changes")?;
-        written
-            .repairs
-            .into_iter()
-            .for_each(|flaw| *job.report.repaired.entry(flaw).or_default() += 1);
+        let mut waiting: Vec<_> = blocked.iter().map(|(_, _, id)| id.clone()).collect();
+        if faults.count() == 0 {
+            waiting.extend(replacement.write_without(job, &blocked)?);
+        }
+        let layout = replacement.keep(job)?;
         job.report_faults(&layout, faults, false)?;
         Ok(waiting)
-    }
-
-    /// Adds the documents to the census, and gives new keys their columns. Returns whether it did.
-    fn count_in(&self, job: &mut Job, layout: &Layout, documents: &[Document]) -> Result<bool> {
-        let (name, mut is_new) = (&layout.collection, false);
-        let entry = &mut job.state.entries[name];
-        for document in documents {
-            let repaired = flaws::repaired(*document).map(|(bytes, _)| bytes);
-            is_new |=
-                entry.census.add(repaired.as_deref().map_or(*document, Document), &mut |_, _| {});
-        }
-        let faults = split(layout, &entry.census.shape, documents).faults;
-        let lacks_column = faults
-            .iter()
-            .any(|fault| matches!(fault.cause, Cause::NoColumn { .. } | Cause::NoParts { .. }));
-        if lacks_column {
-            let collection = Collection {
-                name: name.clone(),
-                definition: source::definition(entry.definition.as_bytes())?,
-                ..Collection::default()
-            };
-            let mut plan = job.draft(&[(&collection, Key::default())], &Default::default())?;
-            plan.notes.clear();
-            set_up::carry_out(job, &plan)?;
-            let statements = plan.tables_sql.lines().filter(|line| line.starts_with(['A', 'C']));
-            statements
-                .for_each(|line| say(&format!("New in {name}: {}", line.trim_end_matches(" ("))));
-            job.state.save_settings(&job.db)?;
-        }
-        if is_new || lacks_column {
-            job.state.save_entry(&job.db, name)?;
-        }
-        Ok(lacks_column)
     }
 
     /// Whether no change can free the document: it has had none while the stream twice caught up.
@@ -291,13 +209,7 @@ impl<'a> Follower<'a> {
     }
 }
 
-/// A fault for each document whose key an earlier one has, as the string of an id has the id's.
-fn repeated_keys(layout: &Layout, documents: &[Document]) -> Vec<Fault> {
-    let mut keys = HashSet::default();
-    let is_repeated = |place: &usize| {
-        key::cells(layout, documents[*place])
-            .is_some_and(|cells| !keys.insert(key::identity(layout.key(), cells)))
-    };
-    let fault = |document| Fault { document, path: Path::of(["_id"]), cause: Cause::RepeatedId };
-    (0..documents.len()).filter(is_repeated).map(fault).collect()
+/// The table of an empty collection has a key for ids, and is planned again for another.
+fn has_table_for(entry: &Entry, id: &DocumentId) -> bool {
+    !entry.is_gone && (entry.census.shape.total() > 0 || id.value().kind() == Kind::ObjectId)
 }

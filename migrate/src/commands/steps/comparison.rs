@@ -1,13 +1,13 @@
 //! Compares a batch of documents with their rows.
 
 use crate::document::json::shown;
-use crate::document::{Document, DocumentId, Path, Value, flaws};
+use crate::document::{Document, DocumentId, Path, Value};
 use crate::plan::census::Shape;
 use crate::report::Difference;
 use crate::rows::compare::{Mismatch, compare};
 use crate::rows::layout::Layout;
 use crate::rows::rebuild::{Cells, Rebuilder};
-use crate::rows::split::judge;
+use crate::rows::repair::Repair;
 use crate::rows::{Cause, key};
 use crate::target::{Connection, reader};
 use anyhow::Result;
@@ -112,14 +112,11 @@ impl Comparison<'_> {
         if source == rebuilt {
             return Vec::new();
         }
-        let (bytes, found) = flaws::repaired(source).unzip();
-        for (path, flaw) in found.unwrap_or_default() {
-            if let Some(Err(cause)) = judge(&path, flaw, &self.layout.repairs, &self.layout.ignored)
-            {
-                result.faults.push((path, cause, DocumentId::of(source)));
-            }
+        let mut repair = Repair::of(source, &self.layout.repairs, &self.layout.ignored);
+        for (path, cause) in repair.faults.drain(..) {
+            result.faults.push((path, cause, DocumentId::of(source)));
         }
-        compare(self.layout, bytes.as_deref().map_or(source, Document), rebuilt)
+        compare(self.layout, repair.document(source), rebuilt)
     }
 
     pub fn id(&self, cell: Option<&[u8]>) -> DocumentId {

@@ -3,8 +3,9 @@
 //! Workers write batches at the same time but commit them in order, each with the place where the
 //! next begins. So what is committed is always the start of the collection, and nothing else.
 
-use super::{plan_files, set_up};
-use crate::commands::job::{Job, read_ahead};
+use super::{plan_files, plan_sql};
+use crate::commands::job::Job;
+use crate::commands::threads::read_ahead;
 use crate::document::{DocumentId, Kind};
 use crate::plan::names::identifiers;
 use crate::plan::tables::Catalog;
@@ -16,7 +17,7 @@ use crate::source::{Batch, Collection, Source};
 use crate::target::state::State;
 use crate::target::{self, Connection, catalog, writer};
 use anyhow::{Context, Result, ensure};
-use std::sync::Mutex;
+use parking_lot::Mutex;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
@@ -45,7 +46,7 @@ pub fn load_pending(job: &mut Job) -> Result<()> {
         say("Building the indexes");
         let sql = std::mem::take(&mut job.state.settings.indexes);
         job.db.transaction(|| {
-            set_up::run_script(&job.db, plan_files::INDEXES, &sql)
+            plan_sql::run_script(&job.db, plan_files::INDEXES, &sql)
                 .and_then(|()| job.state.save_settings(&job.db))
         })?;
     }
@@ -136,7 +137,7 @@ fn load(job: &mut Job, collection: &Collection) -> Result<()> {
                 progress: &progress,
             };
             job.workers.run(workers, |db| load.work(db))?;
-            let queue = load.queue.into_inner().expect("no thread panics");
+            let queue = load.queue.into_inner();
             is_whole = queue.is_drained
                 && job.state.progress(&job.db, &collection.name)?.resume.documents
                     == queue.documents;
@@ -148,13 +149,13 @@ fn load(job: &mut Job, collection: &Collection) -> Result<()> {
         if !is_deadlock {
             result?;
         }
-        if faults.lock().expect("no thread panics").count() > 0 || is_whole {
+        if faults.lock().count() > 0 || is_whole {
             break;
         }
         is_careful = is_deadlock;
     }
     progress.finish();
-    match faults.into_inner().expect("no thread panics") {
+    match faults.into_inner() {
         faults if faults.count() > 0 => job.report_faults(&layout, faults, false),
         _ => job.state.mark_copied(&job.db, &collection.name),
     }
@@ -186,7 +187,7 @@ impl Load<'_> {
         while matches!(result, Ok(true)) {
             result = self.write_next(db);
         }
-        self.queue.lock().expect("no thread panics").batches.take_if(|_| result.is_err());
+        self.queue.lock().batches.take_if(|_| result.is_err());
         // Others may be waiting for this batch's turn to end.
         db.run("ROLLBACK").ok();
         result.map(drop)
@@ -208,7 +209,7 @@ impl Load<'_> {
                 {
                     waiting.push(id)
                 }
-                cause => self.faults.lock().expect("no thread panics").add(fault.path, cause, &id),
+                cause => self.faults.lock().add(fault.path, cause, &id),
             }
         }
         waiting.dedup();
@@ -216,7 +217,7 @@ impl Load<'_> {
         self.progress.add(batch.count, batch.size);
 
         // After a problem, the other batches are only tried, to list all problems at once.
-        let refused = || self.faults.lock().expect("no thread panics").count();
+        let refused = || self.faults.lock().count();
         if refused() == 0 {
             self.lock_turn(db, turn - 1)?;
             if self.state.advance(db, name, before, &batch.end, written.rows)? {
@@ -230,7 +231,7 @@ impl Load<'_> {
 
     /// Begins the next batch's transaction. Returns it, its turn, and the documents before it.
     fn take(&self, db: &Connection) -> Result<Option<(Batch, u64, u64)>> {
-        let mut queue = self.queue.lock().expect("no thread panics");
+        let mut queue = self.queue.lock();
         if let (Some(server), Some(position)) = (self.source.live(), &self.state.position)
             && queue.oplog_checked.elapsed() > CHECK_OPLOG_EVERY
         {

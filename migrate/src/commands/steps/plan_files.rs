@@ -32,7 +32,7 @@ pub fn read(folder: &Path) -> Result<Files> {
         toml::from_str(&mapping).map_err(|error| anyhow!("{}: {error}", path.display()))?;
     let collections = mapping.by_collection().with_context(|| path.display().to_string())?;
     ensure!(!collections.is_empty(), "{} maps no collection", path.display());
-    let plan = Plan { collections, tables_sql, indexes_sql, foreign_keys_sql, notes: Vec::new() };
+    let plan = Plan { collections, tables_sql, indexes_sql, foreign_keys_sql, ..Plan::default() };
     Ok(Files { plan, repairs: mapping.repair, checksum })
 }
 

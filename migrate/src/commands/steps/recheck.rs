@@ -126,16 +126,13 @@ impl<'a> Rechecker<'a> {
 
     /// `None` if the whole collection was replaced.
     fn changed_since(&self, collection: &str, time: u64) -> Result<Option<HashSet<DocumentId>>> {
-        let (now, mut stream, mut ids) =
-            (self.server.barrier()?, self.server.stream(Position::after(time)), HashSet::default());
-        while stream.position.time <= now {
-            for change in
-                stream.next_changes()?.into_iter().filter(|change| change.collection == collection)
-            {
-                let Some(id) = change.id else { return Ok(None) };
-                ids.insert(id);
+        let mut ids = HashSet::default();
+        self.server.each_change_since(Position::after(time), |change| {
+            if change.collection == collection {
+                ids.insert(change.id);
             }
-        }
-        Ok(Some(ids))
+            Ok(())
+        })?;
+        Ok(ids.into_iter().collect())
     }
 }

@@ -3,7 +3,7 @@
 //! Documents are read by their collection's name, which may since have passed to another. So rows
 //! are never moved from one name to the other: both collections are copied as they are now.
 
-use super::{load, set_up, survey};
+use super::{load, plan_sql, survey};
 use crate::commands::job::Job;
 use crate::plan::draft::option_notes;
 use crate::report::Problem;
@@ -105,7 +105,7 @@ pub fn reload(job: &mut Job, name: &str) -> Result<()> {
                     "{name} is a time series and has no change stream, so finish copies it again"
                 ));
             }
-            set_up::carry_out(job, &plan)?;
+            plan_sql::carry_out(job, &plan)?;
             job.state.save_entry(&job.db, name)?;
         }
     }

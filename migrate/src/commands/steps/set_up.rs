@@ -2,11 +2,13 @@
 
 use super::load;
 use super::plan_files::{self, Files};
+use super::plan_sql::{carry_out, run_script};
 use super::survey::{self, Survey};
 use crate::arguments::Nested;
-use crate::commands::job::{Job, read_ahead, select};
+use crate::commands::job::{Job, select};
+use crate::commands::threads::read_ahead;
 use crate::document::DocumentId;
-use crate::plan::draft::{AllMatches, Plan, ignored_note};
+use crate::plan::draft::{AllMatches, Plan};
 use crate::plan::mapping::{self, Tables};
 use crate::plan::names::identifier;
 use crate::plan::tables::Planner;
@@ -16,9 +18,9 @@ use crate::rows::layout::Layout;
 use crate::rows::split::split;
 use crate::source::changes::Position;
 use crate::source::{Collection, Resume};
+use crate::target::catalog;
 use crate::target::state::{Entry, Settings, State};
-use crate::target::{Connection, catalog, foreign_keys};
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use indexmap::IndexMap;
 
 pub fn begin(job: &mut Job, files: Option<Files>) -> Result<()> {
@@ -258,68 +260,6 @@ impl SetUp {
         });
         Ok(layouts)
     }
-}
-
-/// Runs a plan's SQL, and gives the job's entries their mappings. The caller saves the state.
-pub fn carry_out(job: &mut Job, plan: &Plan) -> Result<IndexMap<String, Layout>> {
-    let (db, target, state) = (&job.db, job.target, &mut job.state);
-    let existing = catalog::relations(db, target)?;
-    run_script(db, plan_files::TABLES, &plan.tables_sql)?;
-    let (mut layouts, mut new_tables, mut notes) =
-        (IndexMap::new(), Vec::new(), plan.notes.clone());
-    for (name, tables) in &plan.collections {
-        let entry = &mut state.entries[name];
-        entry.tables = tables.clone();
-        notes.extend(ignored_note(name, tables));
-        layouts.insert(name.clone(), catalog::layout(db, target, entry, &state.settings.repairs)?);
-        for table in tables.keys().skip(entry.table_oids.len()) {
-            catalog::check_unused(db, target, table)?;
-            entry.table_oids.push(catalog::oid(db, target, table)?);
-            state.settings.made.extend((!existing.contains_key(table)).then(|| table.clone()));
-            new_tables.push(table);
-        }
-    }
-    for table in &new_tables {
-        let statements = foreign_keys::set_aside(db, target, table, false)?;
-        if !statements.is_empty() && !state.settings.made.contains(*table) {
-            let text =
-                "its foreign keys are off until finish. If you give up before that, add them again";
-            job.report.add_notes([Note {
-                sql: Some(statements.join(" ")),
-                ..Note::new(table, text.into())
-            }]);
-        }
-    }
-    run_script(db, plan_files::FOREIGN_KEYS, &plan.foreign_keys_sql)?;
-    new_tables
-        .iter()
-        .try_for_each(|table| foreign_keys::set_aside(db, target, table, true).map(drop))?;
-    state.settings.indexes += &plan.indexes_sql;
-    let known = state.settings.notes.clone();
-    state.settings.notes.extend(notes.into_iter().filter(|note| !known.contains(note)));
-    Ok(layouts)
-}
-
-/// An error names the file, and the line if the server gives a place.
-pub fn run_script(db: &Connection, name: &str, sql: &str) -> Result<()> {
-    // Inside a function, a COMMIT in the file is an error, and cannot leave half a migration behind.
-    let result = db.run(&format!(
-        "DO {}",
-        crate::plan::names::literal(&format!(
-            "BEGIN EXECUTE {}; END",
-            crate::plan::names::literal(sql)
-        ))
-    ));
-    let line =
-        result.as_ref().err().and_then(|error| error.position).map(|position| {
-            1 + sql.chars().take(position).filter(|letter| *letter == '\n').count()
-        });
-    result.with_context(|| {
-        format!(
-            "the plan's {name}{}",
-            line.map(|line| format!(", line {line}")).unwrap_or_default()
-        )
-    })
 }
 
 /// Converts every document without writing it, to list all that does not fit.

@@ -1,7 +1,8 @@
 //! Reads every document once, for all that a plan needs to know.
 
-use crate::commands::job::{Job, read_ahead};
-use crate::document::flaws::{self, Flaw, Repaired};
+use crate::commands::job::Job;
+use crate::commands::threads::read_ahead;
+use crate::document::flaws::Flaw;
 use crate::document::{Builder, Document, DocumentId, Path, Value};
 use crate::ledger::{Clash, Ledger};
 use crate::plan::census::Census;
@@ -13,7 +14,7 @@ use crate::plan::tables::{Key, Planner};
 use crate::report::problems::Faults;
 use crate::report::progress::Progress;
 use crate::rows::Cause;
-use crate::rows::split::judge;
+use crate::rows::repair::Repair;
 use crate::source::{Collection, Resume, Source};
 use crate::target::state::Entry;
 use anyhow::Result;
@@ -75,24 +76,21 @@ pub fn survey(
 ) -> Result<(Vec<Survey>, AllMatches)> {
     let (mut ledger, mut surveys) = (Ledger::new()?, Vec::new());
     for (place, collection) in collections.into_iter().enumerate() {
-        let (mut survey, ignored) = (Survey::default(), ignored(&collection.name));
-        each_document(source, &collection, |document, repaired| {
-            let (bytes, found) = repaired.unzip();
-            let mut causes = IndexSet::new();
-            for (path, flaw) in found.unwrap_or_default() {
-                match judge(&path, flaw, repairs, &ignored) {
-                    Some(Ok(flaw)) => *survey.repairs.entry(flaw).or_default() += 1,
-                    Some(Err(cause)) => drop(causes.insert((path, cause))),
-                    None => {}
-                }
+        let mut survey = Survey::default();
+        let ignored = ignored(&collection.name);
+        let repair = |document: Document| Repair::of(document, repairs, &ignored);
+        each_document(source, &collection, repair, |document, mut repair| {
+            for flaw in &repair.made {
+                *survey.repairs.entry(*flaw).or_default() += 1;
             }
-            causes
-                .into_iter()
-                .for_each(|(path, cause)| survey.flaws.add(path, cause, &DocumentId::of(document)));
-            document.get("_id").into_iter().for_each(|id| ledger.add_key(place, id));
-            survey.census.add(bytes.as_deref().map_or(document, Document), &mut |site, id| {
-                ledger.add(place, site, &id)
-            });
+            for (path, cause) in repair.faults.drain(..) {
+                survey.flaws.add(path, cause, &DocumentId::of(document));
+            }
+            if let Some(id) = document.get("_id") {
+                ledger.add_key(place, id);
+            }
+            let mut on_id = |site, id: [u8; 12]| ledger.add(place, site, &id);
+            survey.census.add(repair.document(document), &mut on_id);
         })?;
         survey.key.may_repeat = collection.is_time_series();
         surveys.push(Survey { collection, ..survey });
@@ -150,15 +148,22 @@ fn shard_key(source: &Source, survey: &Survey) -> Result<Vec<Path>> {
     candidates.sort_by_cached_key(Vec::len);
     let mut ledger = Ledger::new()?;
     if !candidates.is_empty() {
-        each_document(source, &survey.collection, |document, _| {
-            for (place, paths) in candidates.iter().enumerate() {
-                let mut key = Builder::default();
-                let values =
-                    paths.iter().filter_map(|path| path.find(document)).chain(document.get("_id"));
-                values.for_each(|value| key.push(b"", Value::Binary(0, &value.identity())));
-                ledger.add_key_bytes(place, &key.bytes);
-            }
-        })?;
+        each_document(
+            source,
+            &survey.collection,
+            |_| (),
+            |document, ()| {
+                for (place, paths) in candidates.iter().enumerate() {
+                    let mut key = Builder::default();
+                    let values = paths
+                        .iter()
+                        .filter_map(|path| path.find(document))
+                        .chain(document.get("_id"));
+                    values.for_each(|value| key.push(b"", Value::Binary(0, &value.identity())));
+                    ledger.add_key_bytes(place, &key.bytes);
+                }
+            },
+        )?;
     }
     let repeats = ledger.findings()?.repeats;
     Ok(candidates
@@ -169,42 +174,36 @@ fn shard_key(source: &Source, survey: &Survey) -> Result<Vec<Path>> {
         .1)
 }
 
-/// One thread reads, one looks for flaws, and the caller's runs `each`.
-fn each_document(
+/// One thread reads, one runs `prepare`, and the caller's runs `each`.
+fn each_document<T: Send>(
     source: &Source,
     collection: &Collection,
-    mut each: impl FnMut(Document, Option<Repaired>),
+    prepare: impl Fn(Document) -> T + Sync,
+    mut each: impl FnMut(Document, T),
 ) -> Result<()> {
     let progress = Progress::new("Reading", &collection.name, collection.size);
     // A capped collection can overtake a scan in its own order.
     let is_any_order = source.has_unique_ids() && !is_set(collection.options(), "capped");
-    read_ahead(
-        source,
-        collection,
-        Resume { is_any_order, ..Resume::default() },
-        false,
-        |batches| {
-            let (sender, checked) = sync_channel(1);
-            thread::scope(|scope| {
-                scope.spawn(move || {
-                    batches.into_iter().try_for_each(|batch| {
-                        let repaired: Vec<_> =
-                            batch.documents().into_iter().map(flaws::repaired).collect();
-                        sender.send((batch, repaired)).ok()
-                    })
-                });
-                for (batch, repaired) in checked {
-                    batch
-                        .documents()
-                        .into_iter()
-                        .zip(repaired)
-                        .for_each(|(document, repaired)| each(document, repaired));
-                    progress.add(batch.count, batch.size);
-                }
+    let from = Resume { is_any_order, ..Resume::default() };
+    read_ahead(source, collection, from, false, |batches| {
+        let (sender, receiver) = sync_channel(1);
+        let prepare = &prepare;
+        thread::scope(|scope| {
+            scope.spawn(move || {
+                batches.into_iter().try_for_each(|batch| {
+                    let prepared: Vec<_> = batch.documents().into_iter().map(prepare).collect();
+                    sender.send((batch, prepared)).ok()
+                })
             });
-            Ok(())
-        },
-    )?;
+            for (batch, prepared) in receiver {
+                for (document, prepared) in batch.documents().into_iter().zip(prepared) {
+                    each(document, prepared);
+                }
+                progress.add(batch.count, batch.size);
+            }
+        });
+        Ok(())
+    })?;
     progress.finish();
     Ok(())
 }

@@ -50,9 +50,10 @@ fn main() -> ExitCode {
     report.error = failure
         .filter(|error| !error.is::<commands::Problems>())
         .map(|error| safe(&commands::describe(&error)));
-    let text = match arguments.json {
-        true => serde_json::to_string_pretty(&report).expect("a report is JSON") + "\n",
-        false => report.to_string(),
+    let text = if arguments.json {
+        serde_json::to_string_pretty(&report).expect("a report is JSON") + "\n"
+    } else {
+        report.to_string()
     };
     // The status says how it ended even if nobody reads these.
     std::io::stdout().write_all(text.as_bytes()).ok();

@@ -52,16 +52,15 @@ pub fn fill_tables(job: &mut Job) -> Result<()> {
 
     for (name, entry) in &job.state.entries {
         let progress = job.state.progress(&job.db, name)?;
-        let (tables, documents) =
-            (entry.tables.keys().cloned().collect(), progress.resume.documents);
+        let tables = entry.tables.keys().cloned().collect();
+        let documents = progress.resume.documents;
         job.report.collections.insert(
             name.clone(),
             Counts { tables, documents, rows: Some(progress.rows), is_verified: false },
         );
-        entry
-            .repairs
-            .iter()
-            .for_each(|(flaw, count)| *job.report.repaired.entry(*flaw).or_default() += count);
+        for (flaw, count) in &entry.repairs {
+            *job.report.repaired.entry(*flaw).or_default() += count;
+        }
         if entry.is_time_series && job.source.live().is_some() {
             job.report.notes.push(Note::new(
                 name,

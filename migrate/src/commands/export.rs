@@ -117,14 +117,16 @@ fn follow_changes(collection: &str, tables: &mut Tables, relations: &Catalog) ->
 }
 
 fn metadata(name: &str, entry: &Entry) -> Result<String> {
-    let (definition, mut out) =
-        (source::definition(entry.definition.as_bytes())?, Builder::default());
+    let definition = source::definition(entry.definition.as_bytes())?;
+    let mut out = Builder::default();
     // mongorestore wants a time series in compressed buckets, so it returns as a plain collection.
     if !entry.is_time_series {
         let kept = Document(&definition)
             .fields()
             .filter(|(key, _)| matches!(*key, b"options" | b"indexes"));
-        kept.for_each(|(key, value)| out.push(key, value));
+        for (key, value) in kept {
+            out.push(key, value);
+        }
     }
     out.push(b"collectionName", Value::String(name.as_bytes()));
     Ok(json::text(Value::Document(Document(&out.into_document())), Style::Extended))
@@ -148,8 +150,11 @@ fn write_documents(
         reader::select(root),
         reader::BY_INDEX
     ))?;
-    let (mut file, mut wanted, mut rows, mut times_cut, mut oversized) =
-        (BufWriter::new(file), 1, 0, 0, 0);
+    let mut file = BufWriter::new(file);
+    let mut wanted = 1;
+    let mut rows = 0;
+    let mut times_cut = 0;
+    let mut oversized = 0;
     loop {
         let mut tables = vec![db.query(&format!("FETCH {wanted} FROM documents"), &[])?];
         let (count, mut bytes) = (tables[0].len(), 0);
@@ -212,9 +217,8 @@ fn write_documents(
 
 fn without_number(document: Document) -> Vec<u8> {
     let mut out = Builder::default();
-    document
-        .fields()
-        .filter(|(key, _)| *key != KeyPath::NUMBER.as_bytes())
-        .for_each(|(key, value)| out.push(key, value));
+    for (key, value) in document.fields().filter(|(key, _)| *key != KeyPath::NUMBER.as_bytes()) {
+        out.push(key, value);
+    }
     out.into_document()
 }

@@ -185,8 +185,8 @@ fn advance_sequences(job: &Job) -> Result<()> {
 
 /// Names the indexes that MongoDB got during the migration, and keeps them for the way back.
 fn later_indexes(job: &mut Job) -> Result<Vec<Note>> {
-    let (mut notes, mut relations) =
-        (Vec::new(), Names::of_relations(catalog::relations(&job.db, job.target)?.keys()));
+    let mut notes = Vec::new();
+    let mut relations = Names::of_relations(catalog::relations(&job.db, job.target)?.keys());
     for collection in job.source.live().map_or(Ok(Vec::new()), |_| job.source.collections())? {
         let Some(entry) = job.state.entries.get_mut(&collection.name) else { continue };
         let planned = source::definition(entry.definition.as_bytes())?;
@@ -200,9 +200,11 @@ fn later_indexes(job: &mut Job) -> Result<Vec<Note>> {
             if planned.contains(&name_of(index)) && !had_no_column {
                 continue;
             }
-            let (mut indexes, outcome) = (Indexes::default(), &mut Default::default());
-            let (collection, shape, tables) =
-                (&*collection.name, &entry.census.shape, &entry.tables);
+            let mut indexes = Indexes::default();
+            let outcome = &mut Default::default();
+            let collection = &*collection.name;
+            let shape = &entry.census.shape;
+            let tables = &entry.tables;
             Translator {
                 collection,
                 shape,

@@ -40,7 +40,9 @@ pub fn follow(job: &mut Job) -> Result<()> {
         ));
     }
 
-    let (status, mut shown, mut listed) = (Status::new(), None::<Instant>, Instant::now());
+    let status = Status::new();
+    let mut shown = None::<Instant>;
+    let mut listed = Instant::now();
     while !is_stopped() {
         let is_idle = follower.step(job)? == 0;
         if is_idle && listed.elapsed() > LIST_COLLECTIONS_EVERY {

@@ -96,7 +96,8 @@ impl<'a> Job<'a> {
             self.target.schema
         );
         self.target.set_search_path(&self.db)?;
-        let (settings, options) = (&self.state.settings, self.options);
+        let settings = &self.state.settings;
+        let options = self.options;
         let is_other_source = settings.source != self.source.identity();
         let has_other_options = options.filter != Filter::default()
             && options.filter != settings.filter
@@ -152,19 +153,19 @@ impl<'a> Job<'a> {
         collections: &[(&Collection, Key)],
         matches: &draft::AllMatches,
     ) -> Result<Plan> {
-        let (relations, settings) =
-            (catalog::relations(&self.db, self.target)?, &self.state.settings);
+        let relations = catalog::relations(&self.db, self.target)?;
+        let settings = &self.state.settings;
         let mut inputs = Vec::new();
         for (collection, key) in collections {
             let entry = &self.state.entries[&collection.name];
-            let key_types = match mapping::lacks_key(&entry.tables) {
-                true => Vec::new(),
-                false => self
-                    .layout(&collection.name)?
+            let key_types = if mapping::lacks_key(&entry.tables) {
+                Vec::new()
+            } else {
+                self.layout(&collection.name)?
                     .key()
                     .iter()
                     .map(|column| column.type_name.clone())
-                    .collect(),
+                    .collect()
             };
             inputs.push(Input {
                 collection,
@@ -192,11 +193,9 @@ impl<'a> Job<'a> {
         if faults.count() == 0 {
             return Ok(());
         }
-        let (entry, relations, none) = (
-            &self.state.entries[&layout.collection],
-            catalog::relations(&self.db, self.target)?,
-            BTreeSet::new(),
-        );
+        let entry = &self.state.entries[&layout.collection];
+        let relations = catalog::relations(&self.db, self.target)?;
+        let none = BTreeSet::new();
         let shape = &entry.census.shape;
         let subject = Subject {
             collection: &layout.collection,

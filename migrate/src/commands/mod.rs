@@ -60,9 +60,9 @@ pub fn run(command: &Command, report: &mut Report) -> Result<()> {
             .iter_mut()
             .map(|note| &mut note.sql)
             .chain(report.problems.iter_mut().map(|problem| &mut problem.sql));
-        statements
-            .flatten()
-            .for_each(|sql| *sql = format!("SET search_path = {schema}, public; {sql}"));
+        for sql in statements.flatten() {
+            *sql = format!("SET search_path = {schema}, public; {sql}");
+        }
     }
     result
 }
@@ -85,8 +85,9 @@ fn with_retries(
     let source = Source::open(&options.source)?;
     let (target, first) =
         Target::open(options.target.connection(), options.target.schema.as_deref())?;
-    let (mut first, mut failing_since, mut may_restart) =
-        (Some(first), None::<Instant>, options.restart);
+    let mut first = Some(first);
+    let mut failing_since = None::<Instant>;
+    let mut may_restart = options.restart;
     loop {
         let started = Instant::now();
         let result = first.take().map_or_else(|| target.connect(), Ok).and_then(|db| {

@@ -21,7 +21,8 @@ pub fn plan(options: &Options, report: &mut Report) -> Result<()> {
     plan_files::write(folder, &plan, &options.repair)?;
 
     for survey in surveys {
-        let (name, tables) = (&survey.collection.name, &plan.collections[&survey.collection.name]);
+        let name = &survey.collection.name;
+        let tables = &plan.collections[&survey.collection.name];
         report.problems.extend(survey.faults_under(tables).explain(name, None));
         let counts = Counts {
             tables: tables.keys().cloned().collect(),

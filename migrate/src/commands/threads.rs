@@ -28,7 +28,8 @@ impl Workers {
 
     /// Each statement is a transaction of its own.
     pub fn run_each(&mut self, statements: Vec<String>) -> Result<()> {
-        let (count, statements) = (self.count.min(statements.len()), Mutex::new(statements));
+        let count = self.count.min(statements.len());
+        let statements = Mutex::new(statements);
         let next = || statements.lock().pop();
         self.run(count, |db| std::iter::from_fn(next).try_for_each(|sql| Ok(db.run(&sql)?)))
     }

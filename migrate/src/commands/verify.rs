@@ -65,9 +65,10 @@ pub fn compare_all(job: &mut Job, is_finishing: bool) -> Result<()> {
             && job.source.live().is_some()
             && job.state.settings.stage == Stage::Copied
             && rechecker.is_none();
-        job.report.next = match is_behind {
-            true => "The tables differ from the source. If it is in use, run follow, and verify beside it.",
-            false => "The tables differ from the source.",
+        job.report.next = if is_behind {
+            "The tables differ from the source. If it is in use, run follow, and verify beside it."
+        } else {
+            "The tables differ from the source."
         }
         .into();
         bail!(super::Problems);
@@ -145,7 +146,8 @@ fn find_tables(
             job.state.entries[name].tables = tables;
         } else {
             job.state.entries.shift_remove(name);
-            let (documents, none) = (survey.census.shape.total(), String::new);
+            let documents = survey.census.shape.total();
+            let none = String::new;
             let source = Some(format!("a collection of {}", counted(documents, "document")));
             job.report.differing_documents += documents.max(1);
             job.report.differences.push(Difference {
@@ -166,19 +168,22 @@ fn verify_collection(
     collection: &Collection,
     rechecker: Option<&Rechecker>,
 ) -> Result<()> {
-    let (layout, entry) = (job.layout(&collection.name)?, &job.state.entries[&collection.name]);
+    let layout = job.layout(&collection.name)?;
+    let entry = &job.state.entries[&collection.name];
     let comparison = Comparison { layout: &layout, shape: &entry.census.shape };
     let seen = Mutex::new(Seen::new()?);
     let progress = Progress::new("Verifying", &collection.name, collection.size);
-    let (suspects, faults) = (Mutex::new(Differences::default()), Mutex::new(Faults::default()));
+    let suspects = Mutex::new(Differences::default());
+    let faults = Mutex::new(Faults::default());
     let report = Mutex::new(&mut *job.report);
     let add = |db: &target::Connection, found: Differences, is_last: bool| {
         let mut suspects = suspects.lock();
-        found
-            .into_iter()
-            .for_each(|(id, differences)| suspects.entry(id).or_default().extend(differences));
+        for (id, differences) in found {
+            suspects.entry(id).or_default().extend(differences);
+        }
         if is_last || suspects.len() >= MAX_SUSPECTS {
-            let (mut confirmed, mut report) = (std::mem::take(&mut *suspects), report.lock());
+            let mut confirmed = std::mem::take(&mut *suspects);
+            let mut report = report.lock();
             if let Some(rechecker) = rechecker {
                 report.uncompared.extend(rechecker.recheck(
                     db,
@@ -193,7 +198,8 @@ fn verify_collection(
         anyhow::Ok(())
     };
 
-    let (workers, is_numbered) = (&mut job.workers, mapping::is_numbered(&entry.tables));
+    let workers = &mut job.workers;
+    let is_numbered = mapping::is_numbered(&entry.tables);
     read_ahead(job.source, collection, Resume::default(), is_numbered, |batches| {
         let batches = Mutex::new(batches);
         let next = || batches.lock().recv().ok();
@@ -218,7 +224,8 @@ fn verify_collection(
     }
     add(&job.db, Differences::default(), true)?;
 
-    let (tables, rows) = (entry.tables.keys().cloned().collect(), Some(seen.rows));
+    let tables = entry.tables.keys().cloned().collect();
+    let rows = Some(seen.rows);
     let counts = Counts { tables, documents: progress.finish(), rows, is_verified: true };
     job.report.collections.insert(collection.name.clone(), counts);
     job.report_faults(&layout, faults.into_inner(), false)

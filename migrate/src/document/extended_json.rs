@@ -48,7 +48,9 @@ fn read(
         Peek::True | Peek::False => out.push(key, Value::Bool(json.known_bool(next)?)),
         Peek::String => out.push(key, Value::String(json.known_str()?.as_bytes())),
         Peek::Array => {
-            let (start, mut element, mut place) = (out.open_array(key), json.known_array()?, 0u32);
+            let start = out.open_array(key);
+            let mut element = json.known_array()?;
+            let mut place = 0u32;
             while let Some(next) = element {
                 read(json, next, out, itoa::Buffer::new().format(place).as_bytes(), depth + 1)?;
                 (element, place) = (json.array_step()?, place + 1);
@@ -56,7 +58,8 @@ fn read(
             out.close(start);
         }
         Peek::Object => {
-            let (before, start) = (out.bytes.len(), out.open_document(key));
+            let before = out.bytes.len();
+            let start = out.open_document(key);
             let mut member = json.known_object()?.map(str::to_owned);
             let may_wrap = member.as_ref().is_some_and(|first| first.starts_with('$'));
             while let Some(name) = member {
@@ -69,7 +72,8 @@ fn read(
             }
             out.close(start);
             if may_wrap {
-                let (object, mut unwrapped) = (out.closed(start), Builder::default());
+                let object = out.closed(start);
+                let mut unwrapped = Builder::default();
                 match unwrap(object, &mut unwrapped, key) {
                     Some(true) => drop(out.bytes.splice(before.., unwrapped.bytes)),
                     Some(false) => {}

@@ -103,7 +103,8 @@ struct Repair {
 
 impl Repair {
     fn document(&mut self, document: Document, is_array: bool) -> Vec<u8> {
-        let (mut out, mut keys) = (Builder::default(), HashSet::default());
+        let mut out = Builder::default();
+        let mut keys = HashSet::default();
         let start = out.open();
         for (key, value) in document.fields() {
             if is_array {
@@ -135,7 +136,7 @@ impl Repair {
                 out.push(key, Value::Document(Document(&self.document(inner, false))));
             }
             Value::Array(inner) => {
-                out.push(key, Value::Array(Document(&self.document(inner, true))))
+                out.push(key, Value::Array(Document(&self.document(inner, true))));
             }
             Value::Regex { pattern, options } => {
                 out.push(

@@ -59,7 +59,8 @@ pub fn parse(text: &[u8]) -> Option<Parsed> {
     let text = &mut before_christ.unwrap_or(text);
     let year = sign(text).unwrap_or(1) * digits(text, 4..7)?;
     let year = if before_christ.is_some() { 1 - year } else { year };
-    let (month, day) = (after(text, b"-", 13)?, after(text, b"-", 32)?);
+    let month = after(text, b"-", 13)?;
+    let day = after(text, b"-", 32)?;
     let date = Date::from_calendar_date(year as i32, (month as u8).try_into().ok()?, day as u8);
     let midnight = i128::from(date.ok()?.midnight().as_utc().unix_timestamp()) * 1_000_000;
 

@@ -38,9 +38,12 @@ impl Path {
 /// With dots between the keys, and a key that would be misread as a JSON string.
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let spell = |key: &String| match key.is_empty() || key.contains(needs_quotes) {
-            true => serde_json::Value::from(key.as_str()).to_string(),
-            false => key.clone(),
+        let spell = |key: &String| {
+            if key.is_empty() || key.contains(needs_quotes) {
+                serde_json::Value::from(key.as_str()).to_string()
+            } else {
+                key.clone()
+            }
         };
         f.write_str(&self.0.iter().map(spell).collect::<Vec<_>>().join("."))
     }

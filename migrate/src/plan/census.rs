@@ -123,12 +123,11 @@ impl Shape {
         self.longest = self.longest.max(other.longest);
         let mut paths = 0;
         for (key, field) in other.fields {
-            paths += match self.fields.len() < MAX_NESTED_KEYS {
-                true => {
-                    usize::from(self.fields.contains_key(&key))
-                        + self.fields.entry(key).or_default().absorb(field)
-                }
-                false => 1 + self.other_keys.get_or_insert_default().absorb(field),
+            paths += if self.fields.len() < MAX_NESTED_KEYS {
+                usize::from(self.fields.contains_key(&key))
+                    + self.fields.entry(key).or_default().absorb(field)
+            } else {
+                1 + self.other_keys.get_or_insert_default().absorb(field)
             };
         }
         for (own, theirs) in

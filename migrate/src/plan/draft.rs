@@ -69,8 +69,8 @@ pub fn draft(mut planner: Planner, mut inputs: Vec<Input>, matches: &AllMatches)
     let (mut plan, mut required) = (Plan::default(), Vec::new());
     for (place, (input, mut outcome)) in inputs.into_iter().zip(outcomes).enumerate() {
         let Input { collection, shape, tables, key_types, .. } = input;
-        let (name, mut indexes) =
-            (&collection.name, Indexes { before_tables: required, ..Indexes::default() });
+        let name = &collection.name;
+        let mut indexes = Indexes { before_tables: required, ..Indexes::default() };
         if outcome.created.contains_key(tables.keys().next().expect("it was planned")) {
             let relations = &mut planner.relations;
             let mut translator = Translator {
@@ -81,7 +81,9 @@ pub fn draft(mut planner: Planner, mut inputs: Vec<Input>, matches: &AllMatches)
                 outcome: &mut outcome,
                 indexes: &mut indexes,
             };
-            collection.indexes().for_each(|index| translator.add(index));
+            for index in collection.indexes() {
+                translator.add(index);
+            }
         } else if key_types.is_empty() {
             let all: Vec<_> =
                 collection.indexes().map(indexes::name_of).filter(|name| name != "_id_").collect();
@@ -198,18 +200,17 @@ fn collect_both_forms(
     {
         found.push(format!("{path} ({})", forms.join(", ")));
     }
-    let (documents, is_taken_apart) = (shape.count_of(Kind::Document), is_taken_apart && has_parts);
+    let documents = shape.count_of(Kind::Document);
+    let is_taken_apart = is_taken_apart && has_parts;
     for (key, field) in &shape.fields {
         collect_both_forms(field, &path.child(key), documents, is_taken_apart, found);
     }
-    shape
-        .other_keys
-        .iter()
-        .for_each(|others| collect_both_forms(others, &path.child("*"), 0, false, found));
-    shape
-        .elements
-        .iter()
-        .for_each(|elements| collect_both_forms(elements, path, 0, is_taken_apart, found));
+    if let Some(others) = &shape.other_keys {
+        collect_both_forms(others, &path.child("*"), 0, false, found);
+    }
+    if let Some(elements) = &shape.elements {
+        collect_both_forms(elements, path, 0, is_taken_apart, found);
+    }
 }
 
 /// Names the paths that a mapping leaves behind.

@@ -51,7 +51,7 @@ pub fn plan<'a>(
             match found.as_slice() {
                 [] => {}
                 [(target, count)] if *count == matches.ids => {
-                    sql += &format!("{};\n", statement(target))
+                    sql += &format!("{};\n", statement(target));
                 }
                 [(target, count)] => {
                     let (dangling, all) = (matches.ids - count, matches.ids);

@@ -278,7 +278,8 @@ impl<'a> Translator<'a> {
                 sql_type = "text".into();
             }
             let inner = &wanted.0[outer.0.len() + path.0.len()..];
-            let (mut sql, mut is_many) = (identifier(column), shape.count_of(Kind::Array) > 0);
+            let mut sql = identifier(column);
+            let mut is_many = shape.count_of(Kind::Array) > 0;
             match inner {
                 [] => {}
                 [id] if id == "$id" && table.dbrefs.contains_key(column) => {}

@@ -32,7 +32,8 @@ pub fn root_key(
     let first = Path::of([if has_ids { "_id" } else { Path::NUMBER }]);
     let mut longest = if has_ids { ids.longest } else { 0 };
     for path in [&first].into_iter().chain(&subject.key.extra) {
-        let (wanted, found) = (names::for_path(path), key_type(subject, path));
+        let wanted = names::for_path(path);
+        let found = key_type(subject, path);
         // An ORM calls its key `id`.
         let alias = if wanted == "_id" { "id" } else { &wanted };
         let column =
@@ -81,10 +82,12 @@ pub fn child_key_names(parent: &Table, existing: Option<&Vec<String>>) -> Vec<St
     let mut wanted = parent.key.clone();
     match &parent.path {
         Some(path) => {
-            *wanted.last_mut().expect("a position") = format!("{}_position", names::for_path(path))
+            *wanted.last_mut().expect("a position") = format!("{}_position", names::for_path(path));
         }
         None => {
-            wanted.iter_mut().for_each(|name| *name = format!("root_{name}"));
+            for name in &mut wanted {
+                *name = format!("root_{name}");
+            }
             let is_parent_id = existing.is_some_and(|columns| {
                 columns.iter().any(|name| name == "parent_id")
                     && !columns.iter().any(|name| name == "root_id")
@@ -114,8 +117,8 @@ pub fn child_key(
         });
         lines.push((format!("{} {found}", identifier(column)), String::new()));
     }
-    let (to_parent, parent_key) =
-        (identifiers(&table.key[..parent.key.len()]), identifiers(&parent.key));
+    let to_parent = identifiers(&table.key[..parent.key.len()]);
+    let parent_key = identifiers(&parent.key);
     let references =
         format!("REFERENCES {} ({parent_key}) ON DELETE CASCADE", identifier(parent_name));
     let constraints = [

@@ -99,7 +99,8 @@ impl<'a> Planner<'a> {
         used: impl IntoIterator<Item = String>,
         is_nested_jsonb: bool,
     ) -> Self {
-        let (used, relations) = (used.into_iter().collect(), Names::of_relations(catalog.keys()));
+        let used = used.into_iter().collect();
+        let relations = Names::of_relations(catalog.keys());
         Self { catalog, made, used, relations, is_nested_jsonb }
     }
 
@@ -152,8 +153,8 @@ impl<'a> Planner<'a> {
     ) {
         let (name, mut table) =
             tables.get_index(place).map(|(n, t)| (n.clone(), t.clone())).expect("in range");
-        let (outer, shape) =
-            (mapping::path_to(tables, &table), row_shape(subject.shape, tables, &table));
+        let outer = mapping::path_to(tables, &table);
+        let shape = row_shape(subject.shape, tables, &table);
         let existing = self.catalog.get(&name).map_or(&[][..], Vec::as_slice);
         let is_new = outcome.created.contains_key(&name);
         let mut names = Names::of_columns(existing.iter().chain(&table.key));
@@ -204,9 +205,10 @@ impl<'a> Planner<'a> {
         }
         let mut children = Vec::new();
         for (found, leaf) in matched {
-            match leaf.is_table {
-                true => children.push((found, leaf.path)),
-                false => map(&mut table, found, &leaf),
+            if leaf.is_table {
+                children.push((found, leaf.path))
+            } else {
+                map(&mut table, found, &leaf)
             }
         }
         if table.rest.is_some() {
@@ -244,7 +246,7 @@ impl<'a> Planner<'a> {
         match outcome.created.get_mut(&name) {
             Some(created) => *created = [lines, constraints].concat(),
             None if is_ours => {
-                outcome.alterations.extend(lines.iter().map(|(line, _)| add_column(line)))
+                outcome.alterations.extend(lines.iter().map(|(line, _)| add_column(line)));
             }
             None => {}
         }

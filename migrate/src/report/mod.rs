@@ -228,11 +228,12 @@ pub fn counted(count: u64, noun: &str) -> String {
 pub fn printable(text: &str) -> String {
     let mut out = String::new();
     for letter in text.chars() {
-        match letter.is_control()
+        if letter.is_control()
             || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
         {
-            true => write!(out, "\\u{:04x}", u32::from(letter)).expect("a string takes any write"),
-            false => out.push(letter),
+            write!(out, "\\u{:04x}", u32::from(letter)).expect("a string takes any write")
+        } else {
+            out.push(letter)
         }
     }
     out

@@ -43,11 +43,9 @@ impl Faults {
         count: u64,
         id: impl FnOnce() -> String,
     ) {
-        path.0
-            .iter_mut()
-            .skip(1)
-            .filter(|key| is_data(key.as_bytes()))
-            .for_each(|key| *key = "*".into());
+        for key in path.0.iter_mut().skip(1).filter(|key| is_data(key.as_bytes())) {
+            *key = "*".into();
+        }
         let mut key = (path, cause);
         if self.0.len() >= MAX_PATHS && !self.0.contains_key(&key) {
             key.0 = Path::of(["*"]);
@@ -152,10 +150,9 @@ fn explain_by_table(
     };
     let (cause, in_plan, in_database, sql) = match cause {
         Cause::Misfit { table, column, kind, needs } => {
-            let (target, needs) = (
-                &tables[table].columns[column],
-                if needs.is_empty() { String::new() } else { format!(": it needs {needs}") },
-            );
+            let target = &tables[table].columns[column];
+            let needs =
+                if needs.is_empty() { String::new() } else { format!(": it needs {needs}") };
             let cause = format!("{kind} does not fit {}{needs}", target.type_name);
             let wider = match &tables[table].paths[column] {
                 Some(path) => column_type(

@@ -65,7 +65,8 @@ impl Progress {
     }
 
     pub fn add(&self, documents: usize, size: u64) {
-        let (bar, mut all) = (&self.status.bar, self.documents.lock());
+        let bar = &self.status.bar;
+        let mut all = self.documents.lock();
         *all += documents as u64;
         bar.inc(size);
         self.status.show(|| {
@@ -80,8 +81,8 @@ impl Progress {
     }
 
     pub fn finish(self) -> u64 {
-        let (documents, seconds) =
-            (*self.documents.lock(), self.status.bar.elapsed().as_secs_f64());
+        let documents = *self.documents.lock();
+        let seconds = self.status.bar.elapsed().as_secs_f64();
         self.status.bar.finish_and_clear();
         if !stderr().is_terminal() {
             say(&format!("{}: {} in {seconds:.1} s", self.title, counted(documents, "document")));

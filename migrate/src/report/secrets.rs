@@ -31,7 +31,8 @@ pub fn hide(message: &str, arguments: &[String]) -> String {
 fn hide_word(message: &str, secret: &str) -> String {
     let (mut out, mut copied) = (String::new(), 0);
     for (place, _) in message.match_indices(secret) {
-        let (before, after) = (&message[..place], &message[place + secret.len()..]);
+        let before = &message[..place];
+        let after = &message[place + secret.len()..];
         if !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric) {
             out.extend([&message[copied..place], "***"]);
             copied = place + secret.len();

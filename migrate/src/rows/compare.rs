@@ -45,8 +45,8 @@ impl<'a> Comparison<'a> {
         if source == rebuilt {
             return;
         }
-        let (a, b) =
-            (source.filter(|value| !value.is_null()), rebuilt.filter(|value| !value.is_null()));
+        let a = source.filter(|value| !value.is_null());
+        let b = rebuilt.filter(|value| !value.is_null());
         let blank_or = |value: Option<Value<'a>>| match (node, value) {
             (_, None) => Some(Document::EMPTY),
             (Node::Fields(_), Some(Value::Document(parts)))
@@ -133,7 +133,7 @@ impl<'a> Comparison<'a> {
         match (a, b) {
             _ if is_same_scalar(a, b) => {}
             (Value::Array(a), Value::Array(b)) => {
-                self.elements(a, b, |this, a, b| this.json(a, b, is_ordered))
+                self.elements(a, b, |this, a, b| this.json(a, b, is_ordered));
             }
             (Value::Document(x), Value::Document(y))
             | (Value::Code(_, Some(x)), Value::Code(_, Some(y))) => {
@@ -176,14 +176,18 @@ impl<'a> Comparison<'a> {
                 (None, None) => break,
                 (Some((key, a)), Some((same, b))) if key == same => visit(key, (Some(a), Some(b))),
                 (a, b) => {
-                    a.into_iter()
-                        .for_each(|(key, value)| waiting.entry(key).or_default().0 = Some(value));
-                    b.into_iter()
-                        .for_each(|(key, value)| waiting.entry(key).or_default().1 = Some(value));
+                    if let Some((key, value)) = a {
+                        waiting.entry(key).or_default().0 = Some(value);
+                    }
+                    if let Some((key, value)) = b {
+                        waiting.entry(key).or_default().1 = Some(value);
+                    }
                 }
             }
         }
-        waiting.into_iter().for_each(|(key, pair)| visit(key, pair));
+        for (key, pair) in waiting {
+            visit(key, pair);
+        }
     }
 
     /// An element is in its place or is a difference, even if it is null.
@@ -254,8 +258,8 @@ fn is_default(column: &Column, value: Value) -> bool {
     let document = decoder.out.into_document();
     let layout = Layout::default();
     let mut comparison = Comparison { layout: &layout, path: Vec::new(), found: Vec::new() };
-    Document(&document)
-        .values()
-        .for_each(|default| comparison.cell(column, &column.base_type, default, value));
+    for default in Document(&document).values() {
+        comparison.cell(column, &column.base_type, default, value);
+    }
     comparison.found.is_empty()
 }

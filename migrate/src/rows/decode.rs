@@ -121,7 +121,9 @@ impl Decoder {
             let start = out.open_document(key);
             out.push(b"$ref", Value::String(dbref.collection.as_bytes()));
             out.push(b"$id", natural);
-            dbref.database.iter().for_each(|name| out.push(b"$db", Value::String(name.as_bytes())));
+            if let Some(name) = &dbref.database {
+                out.push(b"$db", Value::String(name.as_bytes()));
+            }
             return out.close(start);
         }
         if !shape.present_kinds().any(|kind| push_as(out, key, natural, kind)) {

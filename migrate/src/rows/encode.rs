@@ -19,10 +19,11 @@ pub fn encode(out: &mut Vec<u8>, column: &Column, value: Value) -> Result<(), Mi
         (Type::Array(element, oid), Value::Array(array)) => {
             column::write_array_header(out, *oid, array.values().count());
             for value in array.values() {
-                match value.is_null() {
-                    true => out.extend_from_slice(&NULL),
-                    false => with_length(out, |out| scalar(out, column, element, value))
-                        .map_err(|needs| (value.kind(), needs))?,
+                if value.is_null() {
+                    out.extend_from_slice(&NULL)
+                } else {
+                    with_length(out, |out| scalar(out, column, element, value))
+                        .map_err(|needs| (value.kind(), needs))?
                 }
             }
         }

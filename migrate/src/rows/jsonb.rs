@@ -30,7 +30,7 @@ impl Reader<'_> {
             _ if depth > MAX_DEPTH + 2 => return None,
             Peek::Null => self.json.known_null().map(|()| self.out.push(key, null(shape))).ok()?,
             Peek::True | Peek::False => {
-                self.out.push(key, Value::Bool(self.json.known_bool(next).ok()?))
+                self.out.push(key, Value::Bool(self.json.known_bool(next).ok()?));
             }
             Peek::String => {
                 let text = self.json.known_str().ok()?;
@@ -67,15 +67,15 @@ impl Reader<'_> {
     }
 
     fn object(&mut self, key: &[u8], shape: &Shape, depth: usize) -> Option<()> {
-        let (before, start) = (self.out.bytes.len(), self.out.open_document(key));
-        let (first, mut members) = (self.out.bytes.len(), Vec::new());
+        let before = self.out.bytes.len();
+        let start = self.out.open_document(key);
+        let first = self.out.bytes.len();
+        let mut members = Vec::new();
         let mut member = self.json.known_object().ok()?.map(str::to_owned);
         let may_wrap = member.as_ref().is_some_and(|name| name.starts_with('$'));
         while let Some(name) = member {
-            let (from, next) = (
-                self.out.bytes.len() - first,
-                self.json.peek().ok().filter(|_| !name.contains('\0'))?,
-            );
+            let from = self.out.bytes.len() - first;
+            let next = self.json.peek().ok().filter(|_| !name.contains('\0'))?;
             // The census counts the variables of a piece of code as its fields.
             let is_scope = name == "$scope" && shape.count_of(Kind::Code) > 0;
             self.value(
@@ -91,9 +91,9 @@ impl Reader<'_> {
         if self.is_sorted && !members.is_sorted_by_key(|(rank, _)| *rank) {
             members.sort_by_key(|(rank, _)| *rank);
             let unsorted = self.out.bytes.split_off(first);
-            members
-                .into_iter()
-                .for_each(|(_, range)| self.out.bytes.extend_from_slice(&unsorted[range]));
+            for (_, range) in members {
+                self.out.bytes.extend_from_slice(&unsorted[range]);
+            }
         }
         self.out.close(start);
         if may_wrap
@@ -113,7 +113,8 @@ fn number(text: &str, shape: &Shape) -> Option<Value<'static>> {
     if let (Some(Kind::Int) | None, Ok(int)) = (commonest, text.parse()) {
         return Some(Value::Int(int));
     }
-    let (number, double) = (Number::parse(text)?, text.parse::<f64>().ok()?);
+    let number = Number::parse(text)?;
+    let double = text.parse::<f64>().ok()?;
     let is_double = Number::shortest(double).equals(&number);
     // `jsonb` has a large double's shortest digits, which are not its value. They come with a point.
     let may_be_double = text.contains('.') || shape.count_of(Kind::Long) == 0;

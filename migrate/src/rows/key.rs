@@ -40,10 +40,9 @@ pub fn push_identity(out: &mut Vec<u8>, column: &Column, cell: &[u8]) {
 
 pub fn identity<C: AsRef<[u8]>>(columns: &[Column], cells: impl IntoIterator<Item = C>) -> Vec<u8> {
     let mut out = Vec::new();
-    columns
-        .iter()
-        .zip(cells)
-        .for_each(|(column, cell)| push_identity(&mut out, column, cell.as_ref()));
+    for (column, cell) in columns.iter().zip(cells) {
+        push_identity(&mut out, column, cell.as_ref());
+    }
     out
 }
 

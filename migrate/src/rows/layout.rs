@@ -97,7 +97,8 @@ impl Table {
     fn new(name: &str, qualified_name: String, mapping: &Tables, found: &[Column]) -> Result<Self> {
         let mapped = &mapping[name];
         let others = mapped.columns.keys().filter(|name| !mapped.key.contains(name));
-        let (mut columns, mut paths) = (Vec::<Column>::new(), Vec::new());
+        let mut columns = Vec::<Column>::new();
+        let mut paths = Vec::new();
         for name in mapped.key.iter().chain(others).chain(&mapped.rest) {
             let Some(mut column) = found.iter().find(|column| column.name == *name).cloned() else {
                 let hint = if mapped.columns.get(name).is_some_and(|path| path.0 == [Path::NUMBER])
@@ -133,8 +134,9 @@ impl Table {
             root.insert(path, Node::Column(place))?;
         }
         mapped.ignore.iter().try_for_each(|path| root.insert(path, Node::Ignored))?;
-        let (name, path, key_len) =
-            (name.into(), mapping::path_to(mapping, mapped), mapped.key.len());
+        let name = name.into();
+        let path = mapping::path_to(mapping, mapped);
+        let key_len = mapped.key.len();
         Ok(Self { name, qualified_name, path, columns, paths, key_len, rest, root })
     }
 
@@ -183,7 +185,9 @@ impl Node {
         if let Self::Fields(fields) = self {
             fields
                 .sort_by_cached_key(|key, _| shape.fields.get_index_of(key).unwrap_or(usize::MAX));
-            fields.iter_mut().for_each(|(key, node)| node.order_like(shape.field(key)));
+            for (key, node) in fields.iter_mut() {
+                node.order_like(shape.field(key));
+            }
         }
     }
 

@@ -135,8 +135,8 @@ impl<'a, C: Cells> Rebuilder<'a, C> {
                 Some((same, field)) if same == key => field,
                 _ => shape.field(key),
             };
-            let (before, leftover) =
-                (self.decoder.out.bytes.len(), rest.and_then(|rest| rest.get(key)));
+            let before = self.decoder.out.bytes.len();
+            let leftover = rest.and_then(|rest| rest.get(key));
             if self.value(row, key.as_bytes(), node, field, leftover) {
                 is_present = true;
                 continue;
@@ -178,10 +178,8 @@ impl<'a, C: Cells> Rebuilder<'a, C> {
         let is_present = match node {
             Node::Ignored => false,
             Node::Column(place) => {
-                let (column, cell) = (
-                    &self.layout.tables[table].columns[*place],
-                    self.tables[table].cell(row, *place),
-                );
+                let column = &self.layout.tables[table].columns[*place];
+                let cell = self.tables[table].cell(row, *place);
                 cell.map(|cell| self.decoder.cell(key, column, cell, shape)).is_some()
             }
             Node::Fields(fields) => {
@@ -204,19 +202,19 @@ impl<'a, C: Cells> Rebuilder<'a, C> {
     fn elements(&mut self, key: &[u8], table: usize, shape: &Shape) -> bool {
         let mut rows = self.children[table].remove(&self.key).unwrap_or_default();
         rows.sort_unstable();
-        let (start, parent_len, node) =
-            (self.decoder.out.open_array(key), self.key.len(), &self.layout.tables[table].root);
+        let start = self.decoder.out.open_array(key);
+        let parent_len = self.key.len();
+        let node = &self.layout.tables[table].root;
         for (place, (position, row)) in (0..).zip(&rows) {
             if *position != place + 1 {
                 self.misplaced.push(Stray { table, row: *row });
             }
             self.key.extend_from_slice(&position.to_be_bytes());
-            let (mut digits, before, rest) =
-                (itoa::Buffer::new(), self.decoder.out.bytes.len(), self.rest(table, *row, shape));
-            let (key, rest) = (
-                digits.format(place).as_bytes(),
-                rest.as_deref().and_then(|rest| Document(rest).values().next()),
-            );
+            let mut digits = itoa::Buffer::new();
+            let before = self.decoder.out.bytes.len();
+            let rest = self.rest(table, *row, shape);
+            let key = digits.format(place).as_bytes();
+            let rest = rest.as_deref().and_then(|rest| Document(rest).values().next());
             let is_blank =
                 matches!(node, Node::Fields(_)) && shape.blanks >= shape.count(Kind::is_null);
             if !self.value((table, *row), key, node, shape, rest) && !is_blank {
@@ -231,7 +229,8 @@ impl<'a, C: Cells> Rebuilder<'a, C> {
 
     /// Names a row by its array and its positions.
     pub fn describe(&self, stray: &Stray) -> (Path, String) {
-        let (table, rows) = (&self.layout.tables[stray.table], &self.tables[stray.table]);
+        let table = &self.layout.tables[stray.table];
+        let rows = &self.tables[stray.table];
         let positions = (self.layout.key().len()..table.key_len).map(|place| {
             let position =
                 rows.cell(stray.row, place).map_or("NULL".into(), |cell| integer(cell).to_string());

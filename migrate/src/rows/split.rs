@@ -90,14 +90,15 @@ struct Later<'v> {
 
 impl Splitter<'_> {
     fn row(&mut self, place: usize, value: Value) {
-        let (table, mut later) = (&self.layout.tables[place], Later::default());
+        let table = &self.layout.tables[place];
+        let mut later = Later::default();
         self.bytes.clear();
         self.cells.clear();
         self.cells.resize(table.columns.len(), 0..0);
         self.inherit_key(place);
         match (&table.root, value) {
             (Node::Fields(fields), Value::Document(document)) => {
-                self.fields(place, fields, document, &Trail(None), &mut later)
+                self.fields(place, fields, document, &Trail(None), &mut later);
             }
             (Node::Fields(_), _) if !value.is_null() => match table.rest {
                 Some(column) => self.cell(place, column, value, &Trail(None)),
@@ -107,7 +108,8 @@ impl Splitter<'_> {
             (node, _) => self.value(place, node, value, &Trail(None), &mut later),
         }
         if let Some(column) = table.rest.filter(|_| !later.rest.bytes.is_empty()) {
-            let (start, rest) = (self.bytes.len(), later.rest.into_document());
+            let start = self.bytes.len();
+            let rest = later.rest.into_document();
             with_length(&mut self.bytes, |out| {
                 out.push(JSONB_VERSION);
                 json::write(out, Value::Document(Document(&rest)), Style::Plain);
@@ -184,8 +186,8 @@ impl Splitter<'_> {
             (Node::Fields(fields), Value::Document(document)) => {
                 match (self.layout.tables[table].rest, trail.0) {
                     (Some(_), Some((_, key))) => {
-                        let (before, start) =
-                            (later.rest.bytes.len(), later.rest.open_document(key));
+                        let before = later.rest.bytes.len();
+                        let start = later.rest.open_document(key);
                         self.fields(table, fields, document, trail, later);
                         later.rest.close(start);
                         if later.rest.closed(start) == Document::EMPTY {
@@ -207,8 +209,10 @@ impl Splitter<'_> {
 
     #[inline]
     fn cell(&mut self, place: usize, column: usize, value: Value, trail: &Trail) {
-        let (table, start) = (&self.layout.tables[place], self.bytes.len());
-        let (target, is_key) = (&table.columns[column], place == 0 && column < table.key_len);
+        let table = &self.layout.tables[place];
+        let start = self.bytes.len();
+        let target = &table.columns[column];
+        let is_key = place == 0 && column < table.key_len;
         if target.is_generated {
             return;
         } else if value.is_null() && !(is_key && target.is_extended_json) {
@@ -250,9 +254,11 @@ impl Splitter<'_> {
     }
 
     fn emit(&mut self, place: usize) {
-        let (table, mut omitted) = (&self.layout.tables[place], Vec::new());
+        let table = &self.layout.tables[place];
+        let mut omitted = Vec::new();
         for (column, target) in table.columns.iter().enumerate() {
-            let (cell, is_key) = (&self.bytes[self.cells[column].clone()], column < table.key_len);
+            let cell = &self.bytes[self.cells[column].clone()];
+            let is_key = column < table.key_len;
             if target.is_generated
                 || cell.is_empty() && target.default != DefaultValue::Null && !is_key
             {

@@ -75,16 +75,15 @@ pub fn open(path: &Path, version: String) -> Result<Vec<(Collection, Content)>> 
         let collection =
             Collection { name, definition: entry.definition, version: version.clone(), size };
         if !is_system_database(&database) {
-            let content = match collection.is_view() || collection.is_time_series() {
-                true => Content::not_dumped(),
-                false => {
-                    ensure!(
-                        entry.is_whole,
-                        "the file ends too soon, in the collection {:?}",
-                        collection.name
-                    );
-                    Content::Archived(Blocks { file: file.clone(), ranges: entry.ranges })
-                }
+            let content = if collection.is_view() || collection.is_time_series() {
+                Content::not_dumped()
+            } else {
+                ensure!(
+                    entry.is_whole,
+                    "the file ends too soon, in the collection {:?}",
+                    collection.name
+                );
+                Content::Archived(Blocks { file: file.clone(), ranges: entry.ranges })
             };
             found.push((collection, content));
             databases.push(database);
@@ -137,8 +136,9 @@ impl Reader<'_> {
         }
         while !self.file.fill_buf()?.is_empty() {
             let header = self.next()?.context("a block has no header")?;
-            let (name, is_last, checksum) =
-                (name(header), header.get("EOF") == Some(Value::Bool(true)), header.get("CRC"));
+            let name = name(header);
+            let is_last = header.get("EOF") == Some(Value::Bool(true));
+            let checksum = header.get("CRC");
             let checksum =
                 if let Some(Value::Long(checksum)) = checksum { checksum as u64 } else { 0 };
             if !entries.contains_key(&name) && !super::is_internal(&name.1) {

@@ -169,10 +169,8 @@ impl Stream<'_> {
             let Some(Value::Timestamp(time)) = event.get("clusterTime") else {
                 anyhow::bail!("a change event has no time")
             };
-            let (operation, key) = (
-                text(event.get("operationType")).unwrap_or_default(),
-                event.get("documentKey").and_then(Value::document),
-            );
+            let operation = text(event.get("operationType")).unwrap_or_default();
+            let key = event.get("documentKey").and_then(Value::document);
             if operation == "invalidate" {
                 token = event.get("_id");
             }

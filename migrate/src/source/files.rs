@@ -85,7 +85,9 @@ impl Files {
         else {
             return Ok(());
         };
-        let (read, mut batch, mut documents) = (Cell::new(0), Batch::default(), 0);
+        let read = Cell::new(0);
+        let mut batch = Batch::default();
+        let mut documents = 0;
         let mut hand_over = |mut batch: Batch, documents| {
             (batch.size, batch.end) =
                 (read.take(), Resume { documents, last_id: None, is_any_order: false });
@@ -112,7 +114,7 @@ impl Files {
                 .with_context(|| path.display().to_string())?,
             Content::Archived(blocks) => {
                 each_bson(BufReader::new(Counted(blocks.reader(), &read)), each)
-                    .with_context(|| format!("the collection {name:?} in the archive"))?
+                    .with_context(|| format!("the collection {name:?} in the archive"))?;
             }
             Content::Unreadable(_) => self.check(name)?,
         }
@@ -201,7 +203,8 @@ fn dumped(folder: &Path, stem: &str) -> Result<(Collection, Content)> {
 fn exported(path: &Path) -> Result<(Collection, Content)> {
     let name = file_name(path);
     let name = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem).to_owned();
-    let (definition, size) = (Document::EMPTY.0.into(), fs::metadata(path)?.len());
+    let definition = Document::EMPTY.0.into();
+    let size = fs::metadata(path)?.len();
     Ok((Collection { name, definition, version: version(path)?, size }, Content::Json(path.into())))
 }
 
@@ -243,9 +246,10 @@ fn version(path: &Path) -> Result<String> {
 
 pub(super) fn unzipped<'a>(file: impl Read + 'a) -> Result<Box<dyn BufRead + 'a>> {
     let mut file = BufReader::with_capacity(1 << 16, file);
-    Ok(match file.fill_buf()?.starts_with(&GZIP_MAGIC) {
-        true => Box::new(BufReader::with_capacity(1 << 16, MultiGzDecoder::new(file))),
-        false => Box::new(file),
+    Ok(if file.fill_buf()?.starts_with(&GZIP_MAGIC) {
+        Box::new(BufReader::with_capacity(1 << 16, MultiGzDecoder::new(file)))
+    } else {
+        Box::new(file)
     })
 }
 

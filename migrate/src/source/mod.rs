@@ -143,7 +143,9 @@ impl Batch {
     fn push_numbered(&mut self, document: Document, number: u64) {
         let mut numbered = Builder::default();
         numbered.push(Path::NUMBER.as_bytes(), Value::Long(number as i64));
-        document.fields().for_each(|(key, value)| numbered.push(key, value));
+        for (key, value) in document.fields() {
+            numbered.push(key, value);
+        }
         self.push(Document(&numbered.into_document()));
     }
 }
@@ -153,9 +155,10 @@ pub type Sink<'a> = &'a mut dyn FnMut(Batch) -> bool;
 
 impl Source {
     pub fn open(name: &str) -> Result<Self> {
-        match name.starts_with("mongodb://") || name.starts_with("mongodb+srv://") {
-            true => Server::open(name).map(Self::Server),
-            false => files::Files::open(name.as_ref()).map(Self::Files),
+        if name.starts_with("mongodb://") || name.starts_with("mongodb+srv://") {
+            Server::open(name).map(Self::Server)
+        } else {
+            files::Files::open(name.as_ref()).map(Self::Files)
         }
     }
 

@@ -57,10 +57,8 @@ impl Server {
             hello.get_bool("ismaster").unwrap_or(false),
             "this MongoDB server is not the primary. Name the primary, or take directConnection out of the URI"
         );
-        let (set_name, is_sharded) = (
-            hello.get_str("setName").ok().map(str::to_owned),
-            hello.get_str("msg").is_ok_and(|msg| msg == "isdbgrid"),
-        );
+        let set_name = hello.get_str("setName").ok().map(str::to_owned);
+        let is_sharded = hello.get_str("msg").is_ok_and(|msg| msg == "isdbgrid");
         Ok(Self {
             database,
             runtime,
@@ -111,8 +109,9 @@ impl Server {
     pub(super) fn collections(&self, only: Option<&str>) -> Result<Vec<Collection>> {
         let mut all = self.list(only)?;
         for collection in all.iter_mut().filter(|collection| !collection.is_view()) {
-            let (name, mut definition, mut count) =
-                (collection.name.as_str(), Builder::default(), 0u32);
+            let name = collection.name.as_str();
+            let mut definition = Builder::default();
+            let mut count = 0u32;
             definition.push(b"options", Value::Document(collection.options()));
             let start = definition.open_array(b"indexes");
             let listed = self.each(rawdoc! {"listIndexes": name}, |index| {
@@ -147,7 +146,9 @@ impl Server {
             find.append(bson::cstr!("allowDiskUse"), true);
         }
 
-        let (mut batch, mut documents, mut last) = (Batch::default(), from.documents, Vec::new());
+        let mut batch = Batch::default();
+        let mut documents = from.documents;
+        let mut last = Vec::new();
         let mut hand_over = |mut batch: Batch, last: &[u8]| {
             documents += batch.count as u64;
             (batch.size, batch.end) = (
@@ -188,16 +189,16 @@ impl Server {
     ) -> Result<Option<Batch>> {
         let mut list = Builder::default();
         let start = list.open_array(b"$in");
-        ids.into_iter().enumerate().for_each(|(place, id)| {
-            list.push(itoa::Buffer::new().format(place).as_bytes(), id.value())
-        });
+        for (place, id) in ids.into_iter().enumerate() {
+            list.push(itoa::Buffer::new().format(place).as_bytes(), id.value());
+        }
         list.close(start);
         // A command has at most 16 MB.
         if list.bytes.len() > most / 4 {
             return Ok(None);
         }
-        let (filter, mut batch) =
-            (rawdoc! {"_id": RawDocumentBuf::from_bytes(list.into_document())?}, Batch::default());
+        let filter = rawdoc! {"_id": RawDocumentBuf::from_bytes(list.into_document())?};
+        let mut batch = Batch::default();
         let mut find = self.find(collection, filter);
         find.append(bson::cstr!("batchSize"), i32::MAX);
         self.each(find, |document| {

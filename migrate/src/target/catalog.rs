@@ -21,7 +21,8 @@ pub fn relations(db: &Connection, target: &Target) -> Result<Catalog> {
         SELECT typname::text, NULL, NULL FROM pg_type
         WHERE typnamespace = to_regnamespace(quote_ident($1)) AND typrelid = 0 AND typcategory <> 'A'
         ORDER BY 1, 3";
-    let (rows, mut catalog) = (db.query(sql, &[(&target.schema).into()])?, Catalog::new());
+    let rows = db.query(sql, &[(&target.schema).into()])?;
+    let mut catalog = Catalog::new();
     for row in 0..rows.len() {
         catalog.entry(rows.text(row, 0)).or_default().extend(rows.optional_text(row, 1));
     }
@@ -66,7 +67,8 @@ pub fn check_unused(db: &Connection, target: &Target, table: &str) -> Result<()>
 }
 
 pub fn layout(db: &Connection, target: &Target, entry: &Entry, repairs: &[Flaw]) -> Result<Layout> {
-    let (mut types, mut found) = (HashMap::default(), Vec::new());
+    let mut types = HashMap::default();
+    let mut found = Vec::new();
     for table in entry.tables.keys() {
         let name = target.qualified(table);
         ensure!(
@@ -107,7 +109,8 @@ fn columns(db: &Connection, table: &str, types: &mut Types) -> Result<Vec<Column
         LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
         LEFT JOIN pg_collation ON pg_collation.oid = attcollation
         WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum";
-    let (rows, mut columns) = (db.query(sql, &[table.into()])?, Vec::new());
+    let rows = db.query(sql, &[table.into()])?;
+    let mut columns = Vec::new();
     for row in 0..rows.len() {
         let resolved = resolve(db, rows.integer(row, 1), rows.integer(row, 2), types)?;
         let type_name = rows.text(row, 3);
@@ -153,7 +156,8 @@ fn resolve(db: &Connection, oid: i64, modifier: i64, types: &mut Types) -> Resul
             (SELECT oid::int8 FROM pg_type AS element WHERE element.typarray = pg_type.oid)
         FROM pg_type WHERE oid = $1";
     let found = db.query(sql, &[(oid as u64).into()])?;
-    let (name, element) = (found.text(0, 0), found.integer(0, 7));
+    let name = found.text(0, 0);
+    let element = found.integer(0, 7);
     // A modifier counts the four bytes of a value's length, or is negative if there is none.
     let size = (modifier >= 4).then(|| modifier as i32 - 4);
     let step = if (0..6).contains(&modifier) { 10i64.pow(6 - modifier as u32) } else { 1 };

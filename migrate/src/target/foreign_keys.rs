@@ -98,12 +98,13 @@ pub fn add(db: &Connection, target: &Target) -> Result<()> {
 
 /// Returns a note for each that the rows violate. One that the plan proposed is dropped again.
 pub fn validate(db: &Connection, target: &Target) -> Result<Vec<Note>> {
-    let (keys, mut notes) = (db.query(PENDING, &[(&target.schema).into()])?, Vec::new());
+    let keys = db.query(PENDING, &[(&target.schema).into()])?;
+    let mut notes = Vec::new();
     for key in 0..keys.len() {
         let [alter, name, definition, table, comment] =
             [0, 1, 2, 5, 7].map(|column| keys.text(key, column));
-        let (exists, add) =
-            (keys.boolean(key, 3), format!("{alter} ADD CONSTRAINT {name} {definition}"));
+        let exists = keys.boolean(key, 3);
+        let add = format!("{alter} ADD CONSTRAINT {name} {definition}");
         let validation = match (exists, keys.boolean(key, 8)) {
             (true, false) => continue,
             (true, true) => format!("{alter} VALIDATE CONSTRAINT {name}"),

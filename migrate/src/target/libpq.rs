@@ -116,7 +116,8 @@ impl Connection {
                     .map_or((ptr::null(), 0), |bytes| (bytes.as_ptr().cast(), bytes.len() as c_int))
             })
             .unzip();
-        let (count, formats) = (parameters.len() as c_int, vec![BINARY; parameters.len()]);
+        let count = parameters.len() as c_int;
+        let formats = vec![BINARY; parameters.len()];
         // SAFETY: each array has `count` elements, and each value has at least its length.
         self.checked(Rows(unsafe {
             PQexecParams(

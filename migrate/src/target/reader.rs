@@ -34,9 +34,9 @@ pub fn has_id(table: &Table) -> String {
 pub fn ids<C: AsRef<[u8]>>(layout: &Layout, cells: &[C]) -> Parameter<'static> {
     let (key, mut array) = (&layout.key()[0], Vec::new());
     column::write_array_header(&mut array, key.base_oid, cells.len());
-    cells.iter().for_each(|cell| {
-        column::with_length(&mut array, |out| out.extend_from_slice(cell.as_ref()))
-    });
+    for cell in cells {
+        column::with_length(&mut array, |out| out.extend_from_slice(cell.as_ref()));
+    }
     Parameter(key.array_oid, Some(array.into()))
 }
 
@@ -59,7 +59,8 @@ pub fn fetch_at_least(db: &Connection, layout: &Layout, cells: &[&Vec<u8>]) -> R
         let ends = [first, last].map(|cell| Parameter(key.base_oid, Some(cell.as_slice().into())));
         let between =
             |table: &Table| format!("{} BETWEEN $1 AND $2", identifier(&table.columns[0].name));
-        let (root, most) = (&layout.tables[0], cells.len() + cells.len() / 4);
+        let root = &layout.tables[0];
+        let most = cells.len() + cells.len() / 4;
         let too_many = format!(
             "SELECT FROM {} WHERE {} OFFSET {most} LIMIT 1",
             root.qualified_name,

@@ -124,8 +124,8 @@ impl State {
         let rows = db.query("SELECT name, entry FROM objectid_migrate.collections WHERE schema = $1 ORDER BY name COLLATE \"C\"", &schema)?;
         let entries = (0..rows.len())
             .map(|row| Ok((rows.text(row, 0), parse(rows.cell(row, 1).unwrap_or_default())?)));
-        let (settings, entries) =
-            (parse(settings.cell(0, 0).unwrap_or_default())?, entries.collect::<Result<_>>()?);
+        let settings = parse(settings.cell(0, 0).unwrap_or_default())?;
+        let entries = entries.collect::<Result<_>>()?;
         Ok(Some(Self {
             schema: target.schema.clone(),
             settings,

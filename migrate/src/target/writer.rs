@@ -112,14 +112,16 @@ fn copy_group(
     // Only the server knows such a type's binary format, so the rows pass through a table of text.
     let (mut definitions, mut values) = (Vec::new(), Vec::new());
     for column in columns {
-        let (name, declared) = (identifier(&column.name), &column.type_name);
+        let name = identifier(&column.name);
+        let declared = &column.type_name;
         let text = if column.base_type == Type::Other { "text" } else { "text[]" };
         let value = if is_other(column) { format!("{name}::{declared}") } else { name.clone() };
         let printed = reader::readable(&format!("({value})"), &column.base_type);
         let check = identifier(&format!("{} prints back unchanged", column.name));
-        definitions.push(match is_other(column) {
-            true => format!("{name} {text} CONSTRAINT {check} CHECK ({printed} = {name})"),
-            false => format!("{name} {declared}"),
+        definitions.push(if is_other(column) {
+            format!("{name} {text} CONSTRAINT {check} CHECK ({printed} = {name})")
+        } else {
+            format!("{name} {declared}")
         });
         values.push(value);
     }

@@ -69,7 +69,9 @@ impl<'a> Follower<'a> {
     /// document is then left waiting. It looks out for later ones for at least `watch_for`.
     pub fn catch_up(&mut self, job: &mut Job, watch_for: Duration) -> Result<Writes> {
         let start = Instant::now();
-        let (barrier, status, mut moved) = (self.server.barrier()?, Status::new(), Instant::now());
+        let barrier = self.server.barrier()?;
+        let status = Status::new();
+        let mut moved = Instant::now();
         loop {
             let before = self.stream.position.time;
             let changes = self.step(job)?;
@@ -79,7 +81,7 @@ impl<'a> Follower<'a> {
                     return Ok(Writes::Stopped);
                 }
                 _ if changes > 0 || self.stream.position.time > before || self.has_waiting => {
-                    moved = Instant::now()
+                    moved = Instant::now();
                 }
                 _ => ensure!(
                     moved.elapsed() < STALLED,

@@ -39,7 +39,8 @@ impl Comparison<'_> {
         documents: &[Document],
         asked: &[Vec<u8>],
     ) -> Result<Compared> {
-        let (layout, mut result) = (self.layout, Compared::default());
+        let layout = self.layout;
+        let mut result = Compared::default();
         let keys: Vec<_> = documents.iter().map(|document| key::cells(layout, *document)).collect();
         let ids: Vec<_> = keys.iter().flatten().map(|cells| &cells[0]).chain(asked).collect();
         db.run(&format!("BEGIN ISOLATION LEVEL REPEATABLE READ; {}", reader::BY_INDEX))?;
@@ -48,15 +49,16 @@ impl Comparison<'_> {
         let tables = tables?;
         let mut rebuilder = Rebuilder::new(layout, self.shape, &tables, false);
         let mut unmatched = HashMap::<Vec<u8>, Vec<usize>>::default();
-        (0..tables[0].len()).for_each(|row| {
-            unmatched.entry(rebuilder.document_key(0, row).into()).or_default().push(row)
-        });
+        for row in 0..tables[0].len() {
+            unmatched.entry(rebuilder.document_key(0, row).into()).or_default().push(row);
+        }
 
         let mut compared = HashSet::default();
         for (document, cells) in documents.iter().zip(&keys) {
             let identity = key::identity(layout.key(), cells.iter().flatten());
             // Only a time series has several rows with one key. Any that is equal will do.
-            let (mut none, mut best) = (Vec::new(), None::<(usize, Vec<Mismatch>)>);
+            let mut none = Vec::new();
+            let mut best = None::<(usize, Vec<Mismatch>)>;
             let rows = unmatched.get_mut(&identity).unwrap_or(&mut none);
             for (place, row) in rows.iter().enumerate() {
                 if best.as_ref().is_none_or(|(_, mismatches)| !mismatches.is_empty()) {
@@ -70,9 +72,9 @@ impl Comparison<'_> {
                 Some((place, mismatches)) => (rows.swap_remove(place), mismatches).1,
                 None => vec![(Path::default(), Some(shown(Value::Document(*document))), None)],
             };
-            mismatches.into_iter().for_each(|mismatch| {
-                self.add(&mut result.differences, DocumentId::of(*document), mismatch)
-            });
+            for mismatch in mismatches {
+                self.add(&mut result.differences, DocumentId::of(*document), mismatch);
+            }
             compared.insert(identity);
         }
 

@@ -73,7 +73,8 @@ pub fn put_off_primary_keys(job: &mut Job, layout: &Layout, existing: &Catalog) 
 }
 
 fn add_primary_keys(job: &mut Job) -> Result<()> {
-    let (keyless, mut statements) = (std::mem::take(&mut job.state.settings.keyless), Vec::new());
+    let keyless = std::mem::take(&mut job.state.settings.keyless);
+    let mut statements = Vec::new();
     for (name, table) in job.state.entries.values().flat_map(|entry| &entry.tables) {
         let qualified = job.target.qualified(name);
         if keyless.contains(name) && catalog::primary_key(&job.db, &qualified)?.is_none() {
@@ -105,10 +106,8 @@ pub fn check_version(job: &Job, collection: &Collection) -> Result<()> {
 fn load(job: &mut Job, collection: &Collection) -> Result<()> {
     check_version(job, collection)?;
     let layout = job.layout(&collection.name)?;
-    let (progress, faults) = (
-        Progress::new("Copying", &collection.name, collection.size),
-        Mutex::new(Faults::default()),
-    );
+    let progress = Progress::new("Copying", &collection.name, collection.size);
+    let faults = Mutex::new(Faults::default());
     // Two batches with the same unique value wait for each other. One worker gets past them.
     let mut is_careful = false;
     loop {
@@ -196,7 +195,8 @@ impl Load<'_> {
     /// Returns false if there is no more to do.
     fn write_next(&self, db: &Connection) -> Result<bool> {
         let Some((batch, turn, before)) = self.take(db)? else { return Ok(false) };
-        let (name, documents) = (&self.layout.collection, batch.documents());
+        let name = &self.layout.collection;
+        let documents = batch.documents();
         let written =
             writer::insert(db, self.layout, &self.state.entries[name].census.shape, &documents)?;
         let mut waiting = Vec::new();
@@ -207,7 +207,7 @@ impl Load<'_> {
                 _ if self.source.live().is_some()
                     && !matches!(fault.cause, Cause::Refused { is_duplicate: false, .. }) =>
                 {
-                    waiting.push(id)
+                    waiting.push(id);
                 }
                 cause => self.faults.lock().add(fault.path, cause, &id),
             }

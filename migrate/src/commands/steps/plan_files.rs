@@ -37,8 +37,8 @@ pub fn read(folder: &Path) -> Result<Files> {
 }
 
 pub fn check_unedited(folder: &Path) -> Result<()> {
-    let (texts, written) =
-        (texts(folder)?, fs::read_to_string(folder.join(UNEDITED)).unwrap_or_default());
+    let texts = texts(folder)?;
+    let written = fs::read_to_string(folder.join(UNEDITED)).unwrap_or_default();
     let is_unedited =
         texts.iter().all(String::is_empty) || written.trim() == checksum(&texts).to_string();
     ensure!(

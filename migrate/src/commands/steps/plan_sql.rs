@@ -12,11 +12,14 @@ use indexmap::IndexMap;
 
 /// Runs a plan's SQL, and gives the job's entries their mappings. The caller saves the state.
 pub fn carry_out(job: &mut Job, plan: &Plan) -> Result<IndexMap<String, Layout>> {
-    let (db, target, state) = (&job.db, job.target, &mut job.state);
+    let db = &job.db;
+    let target = job.target;
+    let state = &mut job.state;
     let existing = catalog::relations(db, target)?;
     run_script(db, plan_files::TABLES, &plan.tables_sql)?;
-    let (mut layouts, mut new_tables, mut notes) =
-        (IndexMap::new(), Vec::new(), plan.notes.clone());
+    let mut layouts = IndexMap::new();
+    let mut new_tables = Vec::new();
+    let mut notes = plan.notes.clone();
     for (name, tables) in &plan.collections {
         let entry = &mut state.entries[name];
         entry.tables = tables.clone();

@@ -35,7 +35,8 @@ impl<'a> Rechecker<'a> {
     /// `None` unless another command is applying changes. It has then caught up with this call.
     pub fn beside_follow(job: &Job<'a>) -> Result<Option<Self>> {
         let Some(server) = job.source.live() else { return Ok(None) };
-        let (this, barrier) = (Self { server, target: job.target }, server.barrier()?);
+        let this = Self { server, target: job.target };
+        let barrier = server.barrier()?;
         let is_live = State::load(&job.db, job.target)?.is_some_and(|state| {
             state.settings.stage == Stage::Copied && state.settings.source == job.source.identity()
         });
@@ -64,8 +65,8 @@ impl<'a> Rechecker<'a> {
                 State::load(db, self.target)?.context("the schema objectid_migrate was dropped")?;
             let Some(entry) = state.entries.get(collection) else { return Ok(None) };
             let layout = catalog::layout(db, self.target, entry, &state.settings.repairs)?;
-            let (comparison, column) =
-                (Comparison { layout: &layout, shape: &entry.census.shape }, &layout.key()[0]);
+            let comparison = Comparison { layout: &layout, shape: &entry.census.shape };
+            let column = &layout.key()[0];
             let waiting = state.waiting(db, Some(collection))?;
 
             // A row with no key can be no document's.
@@ -115,7 +116,8 @@ impl<'a> Rechecker<'a> {
         comparison: &Comparison,
         mut ids: Vec<DocumentId>,
     ) -> Result<Differences> {
-        let (mut reader, mut differences) = (Rereader::new(self.server), Differences::default());
+        let mut reader = Rereader::new(self.server);
+        let mut differences = Differences::default();
         while !ids.is_empty() {
             let Current { cells, batch } =
                 reader.read(comparison.layout, comparison.shape.field("_id"), &mut ids)?;

@@ -37,8 +37,8 @@ impl<'a> Rereader<'a> {
         shape: &Shape,
         ids: &mut Vec<DocumentId>,
     ) -> Result<Current> {
-        let (at_once, column) =
-            (self.at_once.entry(layout.collection.clone()).or_insert(MAX_IDS), &layout.key()[0]);
+        let at_once = self.at_once.entry(layout.collection.clone()).or_insert(MAX_IDS);
+        let column = &layout.key()[0];
         loop {
             let taken = &ids[..ids.len().min(*at_once)];
             let cells: Vec<_> =

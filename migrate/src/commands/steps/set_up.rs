@@ -24,7 +24,8 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 
 pub fn begin(job: &mut Job, files: Option<Files>) -> Result<()> {
-    let (options, earlier) = (job.options, std::mem::take(&mut job.state));
+    let options = job.options;
+    let earlier = std::mem::take(&mut job.state);
     // Before the first read, so that no write can fall between the copy and the stream.
     let position =
         job.source.live().map(|server| server.barrier().map(Position::after)).transpose()?;
@@ -134,14 +135,14 @@ impl SetUp {
             plan.collections.retain(|name, tables| {
                 self.settings.filter.admits(name) && !mapping::lacks_key(tables)
             });
-            plan.collections
-                .keys()
-                .for_each(|name| drop(job.state.entries.insert(name.clone(), Entry::default())));
+            for name in plan.collections.keys() {
+                job.state.entries.insert(name.clone(), Entry::default());
+            }
             carry_out(job, &plan)?;
             run_script(&job.db, plan_files::INDEXES, &plan.indexes_sql)?;
         } else {
-            let (relations, made) =
-                (catalog::relations(&job.db, job.target)?, &job.state.settings.made);
+            let relations = catalog::relations(&job.db, job.target)?;
+            let made = &job.state.settings.made;
             let planner = Planner::new(&relations, made, [], false);
             let mut tables = collections
                 .iter()
@@ -153,7 +154,9 @@ impl SetUp {
 
     /// Empties the tables of the earlier attempt, and returns the mappings that still hold.
     fn reset(&self, job: &mut Job) -> Result<IndexMap<String, Tables>> {
-        let (db, target, earlier) = (&job.db, job.target, &self.earlier.settings);
+        let db = &job.db;
+        let target = job.target;
+        let earlier = &self.earlier.settings;
         if !db
             .query(
                 "SELECT to_regnamespace(quote_ident($1)) IS NOT NULL",
@@ -164,7 +167,8 @@ impl SetUp {
             db.run(&format!("CREATE SCHEMA {}", identifier(&target.schema)))?;
         }
         State::begin(db, target)?;
-        let (mut settings, mut kept) = (self.settings.clone(), IndexMap::new());
+        let mut settings = self.settings.clone();
+        let mut kept = IndexMap::new();
         for (name, entry) in &self.earlier.entries {
             let mut own = Vec::new();
             for (table, oid) in entry.tables.keys().zip(&entry.table_oids) {

@@ -27,7 +27,9 @@ impl Seen {
         for cells in keys {
             row.clear();
             row.extend_from_slice(&(cells.len() as u16).to_be_bytes());
-            cells.iter().for_each(|cell| with_length(&mut row, |out| out.extend_from_slice(cell)));
+            for cell in cells {
+                with_length(&mut row, |out| out.extend_from_slice(cell));
+            }
             self.keys.add_key_bytes(0, &row);
         }
         self.rows += rows;
@@ -66,10 +68,8 @@ impl Seen {
         let mut queries = Vec::new();
         for table in &comparison.layout.tables {
             let column = |place: usize| format!("t.{}", identifier(&table.columns[place].name));
-            let (name, is_same) = (
-                &table.qualified_name,
-                list(" AND ", &|place| format!("key{place} = {}", column(place))),
-            );
+            let name = &table.qualified_name;
+            let is_same = list(" AND ", &|place| format!("key{place} = {}", column(place)));
             let sql = format!(
                 "SELECT {} FROM {name} AS t WHERE NOT EXISTS (SELECT FROM pg_temp.seen WHERE {is_same})",
                 column(0)
@@ -100,8 +100,9 @@ impl Seen {
                 let ids: IndexSet<_> =
                     (0..rows.len()).map(|row| comparison.id(rows.cell(row, 0))).collect();
                 let mut differences = Differences::default();
-                ids.into_iter()
-                    .for_each(|id| comparison.add(&mut differences, id, mismatch.clone()));
+                for id in ids {
+                    comparison.add(&mut differences, id, mismatch.clone());
+                }
                 found(differences)?;
             }
             db.run("CLOSE surplus")?;

@@ -159,7 +159,9 @@ fn shard_key(source: &Source, survey: &Survey) -> Result<Vec<Path>> {
                         .iter()
                         .filter_map(|path| path.find(document))
                         .chain(document.get("_id"));
-                    values.for_each(|value| key.push(b"", Value::Binary(0, &value.identity())));
+                    for value in values {
+                        key.push(b"", Value::Binary(0, &value.identity()));
+                    }
                     ledger.add_key_bytes(place, &key.bytes);
                 }
             },

@@ -143,6 +143,8 @@ lint: $(VENV)/lint $(NODE_EXAMPLES)/node_modules/ready
 	cargo fmt --check --all
 	cargo clippy $(PROGRAM_FLAGS) -- --deny warnings
 	$(CARGO) clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
+	@# Code that names one version would leave a later one with an earlier one's branch.
+	! grep -rnE 'feature = "pg[0-9]+"' src
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- --deny warnings
 	cargo fmt --check --manifest-path $(SQLX_EXAMPLE)

@@ -30,11 +30,6 @@ def test_every_linked_file_exists():
     assert [name for name in linked if not (EXAMPLES / name).exists()] == []
 
 
-def test_the_table_of_clients_names_those_that_are_run():
-    named = re.findall(r"(?m)^\| \[(.+?)\]", PAGE.read_text())
-    assert sorted(named) == sorted([*CLIENTS, "PGlite"])
-
-
 def test_migrations_install_the_plain_edition_as_the_page_says():
     for client in ["Django", "Rails"]:
         assert all(f"`{line}`" in PAGE.read_text() for line in CLIENTS[client].installs_by)

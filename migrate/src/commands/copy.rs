@@ -2,6 +2,7 @@
 
 use super::job::Job;
 use super::steps::apply::Follower;
+use super::steps::reload::COPIED_AGAIN;
 use super::steps::{load, plan_files, set_up};
 use crate::report::{Counts, Note};
 use crate::target::state::Stage;
@@ -29,17 +30,12 @@ pub fn fill_tables(job: &mut Job) -> Result<()> {
     let is_new_plan =
         files.as_ref().is_some_and(|files| job.state.settings.plan != Some(files.checksum));
     if job.has_begun() && is_new_plan && !*job.must_restart {
-        let mut copied = job
-            .state
-            .entries
-            .keys()
-            .map(|name| Ok(job.state.progress(&job.db, name)?.resume.documents));
-        let documents =
-            copied.try_fold(0, |sum, count: Result<u64>| count.map(|count| sum + count))?;
-        ensure!(
-            documents == 0,
-            "the migration began with another plan. To use this one, add --restart"
-        );
+        for name in job.state.entries.keys() {
+            ensure!(
+                job.state.progress(&job.db, name)?.resume.documents == 0,
+                "the migration began with another plan. To use this one, add --restart"
+            );
+        }
     }
     if !job.has_begun() || is_new_plan || *job.must_restart {
         set_up::begin(job, files)?;
@@ -62,10 +58,7 @@ pub fn fill_tables(job: &mut Job) -> Result<()> {
             *job.report.repaired.entry(*flaw).or_default() += count;
         }
         if entry.is_time_series && job.source.live().is_some() {
-            job.report.notes.push(Note::new(
-                name,
-                "a time series has no change stream, so finish copies it again".into(),
-            ));
+            job.report.notes.push(Note::new(name, COPIED_AGAIN.into()));
         }
     }
     Ok(())

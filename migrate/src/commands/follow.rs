@@ -4,7 +4,7 @@ use super::job::Job;
 use super::steps::apply::Follower;
 use super::steps::{load, reload};
 use crate::report::counted;
-use crate::report::progress::Status;
+use crate::report::progress::{Status, say};
 use crate::target::state::Stage;
 use anyhow::{Context, Result, ensure};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -35,9 +35,7 @@ pub fn follow(job: &mut Job) -> Result<()> {
     load::load_pending(job)?;
     let mut follower = Follower::new(job).context(NO_OPLOG)?;
     for (name, _) in job.state.entries.iter().filter(|(_, entry)| entry.is_time_series) {
-        crate::report::progress::say(&format!(
-            "{name} is a time series and has no change stream, so finish copies it again"
-        ));
+        say(&format!("{name}: {}", reload::COPIED_AGAIN));
     }
 
     let status = Status::new();

@@ -4,13 +4,16 @@ use crate::source::{Batch, Collection, Resume, Source};
 use crate::target::{Connection, Target};
 use anyhow::Result;
 use parking_lot::Mutex;
+use std::collections::VecDeque;
 use std::num::NonZeroUsize;
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::{Receiver, channel, sync_channel};
 use std::thread;
 
 /// More would seldom be faster, and each holds a batch in memory.
 const MAX_DEFAULT_JOBS: usize = 8;
 const BATCHES_AHEAD: usize = 4;
+/// Oversized batches in use have at most so many bytes together, unless there is only one.
+const MAX_OVERSIZED_BYTES: usize = 16 << 20;
 
 /// Threads, each with a connection of its own.
 pub struct Workers {
@@ -68,8 +71,35 @@ pub fn read_ahead(
     let (sender, receiver) = sync_channel(BATCHES_AHEAD);
     thread::scope(|scope| {
         let reader = scope.spawn(move || {
-            source.scan(collection, from, is_numbered, &mut |batch| sender.send(batch).is_ok())
+            let mut oversized = Oversized::default();
+            source.scan(collection, from, is_numbered, &mut |mut batch| {
+                oversized.wait_for_room(&mut batch);
+                sender.send(batch).is_ok()
+            })
         });
         consume(receiver).and(reader.join().expect("a panic ends the program"))
     })
+}
+
+/// The batches of large documents that are in use, with their bytes. However many workers there
+/// are, only a few may hold one.
+#[derive(Default)]
+struct Oversized(VecDeque<(Receiver<()>, usize)>);
+
+impl Oversized {
+    fn wait_for_room(&mut self, batch: &mut Batch) {
+        if !batch.is_oversized() {
+            return;
+        }
+        let mut bytes = batch.byte_len() + self.0.iter().map(|(_, bytes)| bytes).sum::<usize>();
+        while bytes > MAX_OVERSIZED_BYTES
+            && let Some((dropped, freed)) = self.0.pop_front()
+        {
+            dropped.recv().ok();
+            bytes -= freed;
+        }
+        let (in_use, dropped) = channel();
+        batch.in_use = Some(in_use);
+        self.0.push_back((dropped, batch.byte_len()));
+    }
 }

@@ -9,10 +9,10 @@ use super::threads::read_ahead;
 use crate::plan::mapping;
 use crate::report::problems::Faults;
 use crate::report::progress::Progress;
-use crate::report::{Counts, Difference, MAX_DIFFERENCES, Note, counted};
+use crate::report::{Counts, Difference, MAX_DIFFERENCES, Note, Report, counted};
 use crate::source::{Collection, Filter, Resume};
 use crate::target::state::{Stage, State};
-use crate::target::{self, catalog};
+use crate::target::{self, Connection, catalog};
 use anyhow::{Result, bail};
 use parking_lot::Mutex;
 
@@ -46,16 +46,9 @@ pub fn compare_all(job: &mut Job, is_finishing: bool) -> Result<()> {
             continue;
         }
         match verify_collection(job, collection, rechecker.as_ref()) {
-            Err(error)
-                if rechecker.is_some()
-                    && error
-                        .downcast_ref::<target::Error>()
-                        .is_some_and(|error| error.code == UNDEFINED_TABLE) =>
-            {
-                job.report.uncompared.push(Note::new(
-                    &collection.name,
-                    "it was dropped during the comparison".into(),
-                ));
+            Err(error) if rechecker.is_some() && target::has_code(&error, UNDEFINED_TABLE) => {
+                let text = "it was dropped during the comparison".into();
+                job.report.uncompared.push(Note::new(&collection.name, text));
             }
             other => other?,
         }
@@ -147,13 +140,13 @@ fn find_tables(
         } else {
             job.state.entries.shift_remove(name);
             let documents = survey.census.shape.total();
-            let none = String::new;
+
             let source = Some(format!("a collection of {}", counted(documents, "document")));
             job.report.differing_documents += documents.max(1);
             job.report.differences.push(Difference {
                 collection: name.clone(),
-                id: none(),
-                path: none(),
+                id: String::new(),
+                path: String::new(),
                 source,
                 rows: Some("no table".into()),
             });
@@ -171,62 +164,75 @@ fn verify_collection(
     let layout = job.layout(&collection.name)?;
     let entry = &job.state.entries[&collection.name];
     let comparison = Comparison { layout: &layout, shape: &entry.census.shape };
-    let seen = Mutex::new(Seen::new()?);
     let progress = Progress::new("Verifying", &collection.name, collection.size);
-    let suspects = Mutex::new(Differences::default());
+    let seen = Mutex::new(Seen::new()?);
     let faults = Mutex::new(Faults::default());
-    let report = Mutex::new(&mut *job.report);
-    let add = |db: &target::Connection, found: Differences, is_last: bool| {
-        let mut suspects = suspects.lock();
-        for (id, differences) in found {
-            suspects.entry(id).or_default().extend(differences);
-        }
-        if is_last || suspects.len() >= MAX_SUSPECTS {
-            let mut confirmed = std::mem::take(&mut *suspects);
-            let mut report = report.lock();
-            if let Some(rechecker) = rechecker {
-                report.uncompared.extend(rechecker.recheck(
-                    db,
-                    &collection.name,
-                    &mut confirmed,
-                )?);
-            }
-            report.differing_documents += confirmed.len() as u64;
-            let room = MAX_DIFFERENCES.saturating_sub(report.differences.len());
-            report.differences.extend(confirmed.into_values().flatten().take(room));
-        }
-        anyhow::Ok(())
-    };
+    let suspects = Mutex::new(Suspects {
+        collection: &collection.name,
+        rechecker,
+        report: job.report,
+        unconfirmed: Differences::default(),
+    });
 
     let workers = &mut job.workers;
-    let is_numbered = mapping::is_numbered(&entry.tables);
-    read_ahead(job.source, collection, Resume::default(), is_numbered, |batches| {
+    read_ahead(job.source, collection, Resume::default(), layout.is_numbered, |batches| {
         let batches = Mutex::new(batches);
         let next = || batches.lock().recv().ok();
         workers.run(workers.count, |db| {
             while let Some(batch) = next() {
+                // libpq keeps a buffer of the largest row's size until its connection ends.
+                let own = batch.is_oversized().then(|| job.target.connect()).transpose()?;
+                let db = own.as_ref().unwrap_or(db);
                 let compared = comparison.compare(db, &batch.documents(), &[])?;
                 seen.lock().add(&compared.keys, compared.rows);
                 for (path, cause, id) in compared.faults {
                     faults.lock().add(path, cause, &id);
                 }
-                add(db, compared.differences, false)?;
+                suspects.lock().add(db, compared.differences)?;
                 progress.add(batch.count, batch.size);
             }
             Ok(())
         })
     })?;
     let mut seen = seen.into_inner();
+    let mut suspects = suspects.into_inner();
     if rechecker.is_some() || !seen.is_all(&job.db, &comparison)? {
-        seen.surplus(&job.target.connect()?, &comparison, !entry.is_time_series, |found| {
-            add(&job.db, found, false)
-        })?;
+        let found = |differences| suspects.add(&job.db, differences);
+        seen.surplus(&job.target.connect()?, &comparison, !entry.is_time_series, found)?;
     }
-    add(&job.db, Differences::default(), true)?;
+    suspects.confirm(&job.db)?;
 
     let tables = entry.tables.keys().cloned().collect();
     let rows = Some(seen.rows);
     let counts = Counts { tables, documents: progress.finish(), rows, is_verified: true };
     job.report.collections.insert(collection.name.clone(), counts);
     job.report_faults(&layout, faults.into_inner(), false)
+}
+
+/// Differences on their way to the report. Beside `follow`, they get a second look first.
+struct Suspects<'a> {
+    collection: &'a str,
+    rechecker: Option<&'a Rechecker<'a>>,
+    report: &'a mut Report,
+    unconfirmed: Differences,
+}
+
+impl Suspects<'_> {
+    fn add(&mut self, db: &Connection, found: Differences) -> Result<()> {
+        for (id, differences) in found {
+            self.unconfirmed.entry(id).or_default().extend(differences);
+        }
+        if self.unconfirmed.len() >= MAX_SUSPECTS { self.confirm(db) } else { Ok(()) }
+    }
+
+    fn confirm(&mut self, db: &Connection) -> Result<()> {
+        let mut real = std::mem::take(&mut self.unconfirmed);
+        if let Some(rechecker) = self.rechecker {
+            self.report.uncompared.extend(rechecker.recheck(db, self.collection, &mut real)?);
+        }
+        self.report.differing_documents += real.len() as u64;
+        let room = MAX_DIFFERENCES.saturating_sub(self.report.differences.len());
+        self.report.differences.extend(real.into_values().flatten().take(room));
+        Ok(())
+    }
 }

@@ -2,6 +2,7 @@
 
 pub mod problems;
 pub mod progress;
+pub mod remedies;
 pub mod secrets;
 
 use crate::document::flaws::Flaw;
@@ -91,6 +92,12 @@ impl Note {
     pub fn not_carried(collection: &str, text: String, sql: Option<String>) -> Self {
         Self { is_not_carried: true, sql, ..Self::new(collection, text) }
     }
+
+    fn lines(&self) -> Vec<String> {
+        let mut lines = vec![format!("  {}: {}", self.collection, cut(&self.text))];
+        lines.extend(self.sql.iter().map(|sql| format!("      {sql}")));
+        lines
+    }
 }
 
 impl Report {
@@ -106,110 +113,100 @@ impl Report {
         !self.problems.is_empty() || self.differing_documents > 0
     }
 
-    fn lines(&self) -> Vec<Vec<String>> {
-        let width = self
-            .collections
-            .keys()
-            .map(|name| name.chars().count())
-            .max()
-            .unwrap_or(0)
-            .max("Collection".len());
+    fn counts(&self) -> Vec<String> {
+        let names = self.collections.keys().map(|name| name.chars().count());
+        let width = names.fold("Collection".len(), usize::max);
         let row = |name: &str, documents: &str, rows: &str, tables: &str| {
             format!("{name:width$}  {documents:>11}  {rows:>11}  {tables}")
         };
-        let counts = self.collections.iter().map(|(name, counts)| {
+        let rows = self.collections.iter().map(|(name, counts)| {
             let rows = counts.rows.map(|rows| HumanCount(rows).to_string()).unwrap_or_default();
-            row(
-                name,
-                &HumanCount(counts.documents).to_string(),
-                &rows,
-                &match counts.tables.as_slice() {
-                    [first, others @ ..] if others.len() > 1 => {
-                        format!("{first} and {} more", others.len())
-                    }
-                    few => few.join(", "),
-                },
-            )
+            let tables = match counts.tables.as_slice() {
+                [first, others @ ..] if others.len() > 1 => {
+                    format!("{first} and {} more", others.len())
+                }
+                few => few.join(", "),
+            };
+            row(name, &HumanCount(counts.documents).to_string(), &rows, &tables)
         });
-        let notes = |is_not_carried| {
-            let wanted =
-                self.notes.iter().filter(move |note| note.is_not_carried == is_not_carried);
-            wanted
-                .flat_map(|note| {
-                    [
-                        Some(format!("  {}: {}", note.collection, cut(&note.text))),
-                        note.sql.as_ref().map(|sql| format!("      {sql}")),
-                    ]
-                })
-                .flatten()
-        };
+        titled(&row("Collection", "Documents", "Rows", "Tables"), rows)
+    }
+
+    /// The text's paragraphs, some of which have no line.
+    fn sections(&self) -> [Vec<String>; 10] {
+        let installed = self.installed.map(|edition| format!("Installed {edition} of objectid."));
+        let applied = format!("Applied {}.", counted(self.changes, "change"));
         let repairs = self.repaired.iter().map(|(flaw, count)| {
             format!("  {} with {}", counted(*count, "value"), problems::flaw_text(*flaw))
         });
-        let problems = self.problems.iter().flat_map(|problem| {
-            let Problem { collection, path, cause, count, id, remedy, sql } = problem;
-            let place =
-                if path.is_empty() { collection.clone() } else { format!("{collection}, {path}") };
-            let documents = format!("      {}, such as _id {id}", counted(*count, "document"));
-            [format!("  {place}: {cause}"), documents, format!("      {remedy}")]
-                .into_iter()
-                .chain(sql.iter().map(|sql| format!("      {sql}")))
-        });
-        let differences = self.differences.iter().take(SHOWN_DIFFERENCES).flat_map(
-            |Difference { collection, id, path, source, rows }| {
-                let at = if path.is_empty() { String::new() } else { format!(", {path}") };
-                let [source, rows] =
-                    [source, rows].map(|value| value.as_deref().unwrap_or("missing"));
-                [
-                    format!(
-                        "  {collection}{}{at}",
-                        if id.is_empty() { String::new() } else { format!(", _id {id}") }
-                    ),
-                    format!("      source: {source}"),
-                    format!("      rows:   {rows}"),
-                ]
-            },
-        );
-        vec![
-            self.installed
-                .iter()
-                .map(|edition| format!("Installed {edition} of objectid."))
-                .collect(),
-            titled(row("Collection", "Documents", "Rows", "Tables"), counts),
-            (self.changes > 0)
-                .then(|| format!("Applied {}.", counted(self.changes, "change")))
-                .into_iter()
-                .collect(),
-            titled("Repaired:".into(), repairs),
-            titled("Not carried:".into(), notes(true)),
-            titled("Notes:".into(), notes(false)),
+        let (not_carried, notes): (Vec<_>, Vec<_>) =
+            self.notes.iter().partition(|note| note.is_not_carried);
+        let differences = self.differences.iter().take(SHOWN_DIFFERENCES);
+        let differing = counted(self.differing_documents, "document");
+        [
+            Vec::from_iter(installed),
+            self.counts(),
+            if self.changes > 0 { vec![applied] } else { Vec::new() },
+            titled("Repaired:", repairs),
+            titled("Not carried:", not_carried.into_iter().flat_map(Note::lines)),
+            titled("Notes:", notes.into_iter().flat_map(Note::lines)),
+            titled("Not compared:", self.uncompared.iter().flat_map(Note::lines)),
+            titled("Problems:", self.problems.iter().flat_map(Problem::lines)),
             titled(
-                "Not compared:".into(),
-                self.uncompared.iter().map(|note| format!("  {}: {}", note.collection, note.text)),
+                &format!("Differences, in {differing}:"),
+                differences.flat_map(Difference::lines),
             ),
-            titled("Problems:".into(), problems),
-            titled(
-                format!("Differences, in {}:", counted(self.differing_documents, "document")),
-                differences,
-            ),
-            (!self.next.is_empty()).then(|| self.next.clone()).into_iter().collect(),
+            if self.next.is_empty() { Vec::new() } else { vec![self.next.clone()] },
+        ]
+    }
+}
+
+impl Problem {
+    fn lines(&self) -> Vec<String> {
+        let Self { collection, path, cause, count, id, remedy, sql } = self;
+        let mut lines = vec![
+            format!("  {collection}{}: {cause}", unless_empty(", ", path)),
+            format!("      {}, such as _id {id}", counted(*count, "document")),
+            format!("      {remedy}"),
+        ];
+        lines.extend(sql.iter().map(|sql| format!("      {sql}")));
+        lines
+    }
+}
+
+impl Difference {
+    fn lines(&self) -> [String; 3] {
+        let Self { collection, id, path, source, rows } = self;
+        [
+            format!("  {collection}{}{}", unless_empty(", _id ", id), unless_empty(", ", path)),
+            format!("      source: {}", source.as_deref().unwrap_or("missing")),
+            format!("      rows:   {}", rows.as_deref().unwrap_or("missing")),
         ]
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for (place, section) in self.lines().iter().filter(|lines| !lines.is_empty()).enumerate() {
-            f.write_str(if place > 0 { "\n" } else { "" })?;
-            section.iter().try_for_each(|line| writeln!(f, "{}", printable(line.trim_end())))?;
+        for (place, section) in self.sections().iter().filter(|lines| !lines.is_empty()).enumerate()
+        {
+            if place > 0 {
+                writeln!(f)?;
+            }
+            for line in section {
+                writeln!(f, "{}", printable(line.trim_end()))?;
+            }
         }
         Ok(())
     }
 }
 
-fn titled(title: String, lines: impl Iterator<Item = String>) -> Vec<String> {
-    let all: Vec<_> = [title].into_iter().chain(lines).collect();
+fn titled(title: &str, lines: impl Iterator<Item = String>) -> Vec<String> {
+    let all: Vec<_> = [title.into()].into_iter().chain(lines).collect();
     if all.len() > 1 { all } else { Vec::new() }
+}
+
+fn unless_empty(prefix: &str, text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!("{prefix}{text}") }
 }
 
 /// `--json` has the whole text.

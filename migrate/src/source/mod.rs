@@ -12,6 +12,7 @@ use crate::document::{Builder, Document, DocumentId, Path, Value};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use server::Server;
+use std::sync::mpsc::Sender;
 
 /// A batch is one transaction and one thread's piece of work. These bound its memory.
 const BATCH_BYTES: usize = 2 << 20;
@@ -115,6 +116,8 @@ pub struct Batch {
     pub size: u64,
     /// Where the next batch begins.
     pub end: Resume,
+    /// Its receiver learns when the batch is dropped.
+    pub in_use: Option<Sender<()>>,
 }
 
 impl Batch {
@@ -125,6 +128,11 @@ impl Batch {
 
     pub fn byte_len(&self) -> usize {
         self.bytes.len()
+    }
+
+    /// One document has made it much larger than a batch should be.
+    pub fn is_oversized(&self) -> bool {
+        self.bytes.len() > BATCH_BYTES + BATCH_BYTES / 2
     }
 
     fn is_full(&self) -> bool {

@@ -117,6 +117,11 @@ impl std::fmt::Display for Busy {
     }
 }
 
+/// Whether it is PostgreSQL's, with this SQLSTATE.
+pub fn has_code(error: &anyhow::Error, code: &str) -> bool {
+    error.downcast_ref::<Error>().is_some_and(|error| error.code == code)
+}
+
 fn connect(options: &[(&str, String)]) -> Result<Connection> {
     let db = Connection::open(options).context("could not connect to PostgreSQL")?;
     db.run(SETTINGS)?;

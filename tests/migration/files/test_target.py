@@ -65,6 +65,33 @@ def test_a_foreign_key_of_the_user_that_the_data_violates_is_named(migration):
     assert "t_boss_fkey is left NOT VALID" in notes(migration.run())
 
 
+@pytest.mark.parametrize("how", ["restart", "new migration", "by hand"])
+def test_foreign_keys_of_the_user_outlive_a_migration_that_is_given_up(migration, how):
+    migration.sql("""
+        CREATE TABLE t (_id int PRIMARY KEY, boss int CONSTRAINT "a'b" REFERENCES t DEFERRABLE);
+        CREATE TABLE outside (t int);
+        ALTER TABLE outside ADD FOREIGN KEY (t) REFERENCES t ON DELETE CASCADE NOT VALID;
+        COMMENT ON TABLE t IS 'Ours';
+        COMMENT ON CONSTRAINT "a'b" ON t IS 'it''s \\ theirs'""")
+    keys = migration.foreign_keys()
+    migration.dump("t", [{"_id": 1, "boss": 2}, {"_id": 2}])
+    migration.run("copy")
+    assert migration.foreign_keys() == set()
+    if how == "restart":
+        migration.run("run", "--restart")
+    else:
+        migration.sql("TRUNCATE t; DROP SCHEMA objectid_migrate CASCADE")
+        if how == "by hand":
+            comment = migration.value("SELECT obj_description('t'::regclass)")
+            migration.sql(comment.split("finish:")[1])
+            assert migration.foreign_keys() == keys
+        migration.run()
+    assert migration.foreign_keys() == keys
+    assert migration.value("SELECT obj_description('t'::regclass)") == "Ours"
+    query = "SELECT obj_description(oid) FROM pg_constraint WHERE conname = 'a''b'"
+    assert migration.value(query) == "it's \\ theirs"
+
+
 def test_without_the_library_it_installs_the_plain_sql_edition(tmp_path):
     with (
         private_installation(with_extension=False) as installation,

@@ -142,9 +142,7 @@ fn load(job: &mut Job, collection: &Collection) -> Result<()> {
                     == queue.documents;
             Ok(())
         });
-        let is_deadlock = result.as_ref().is_err_and(|error| {
-            error.downcast_ref::<target::Error>().is_some_and(|error| error.code == DEADLOCK)
-        });
+        let is_deadlock = result.as_ref().is_err_and(|error| target::has_code(error, DEADLOCK));
         if !is_deadlock {
             result?;
         }

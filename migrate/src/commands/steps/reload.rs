@@ -3,13 +3,16 @@
 //! Documents are read by their collection's name, which may since have passed to another. So rows
 //! are never moved from one name to the other: both collections are copied as they are now.
 
-use super::{load, plan_sql, survey};
+use super::survey::{self, Survey};
+use super::{load, plan_sql};
 use crate::commands::job::Job;
-use crate::plan::draft::option_notes;
+use crate::plan::draft::{AllMatches, option_notes};
 use crate::report::Problem;
 use crate::report::progress::say;
 use crate::target::state::Entry;
 use anyhow::Result;
+
+pub const COPIED_AGAIN: &str = "a time series has no change stream, so finish copies it again";
 
 /// Finds what no change event tells of, such as a new collection that is empty.
 pub fn reconcile(job: &mut Job) -> Result<()> {
@@ -41,75 +44,79 @@ pub fn reconcile(job: &mut Job) -> Result<()> {
 
 pub fn reload(job: &mut Job, name: &str) -> Result<()> {
     let collection = job.source.collection(name)?.filter(|collection| !collection.is_view());
-    let (mut surveys, matches) = survey::survey(
-        job.source,
-        collection.into_iter().collect(),
-        &job.state.settings.repairs,
-        |_| Vec::new(),
-    )?;
+    let collections = collection.into_iter().collect();
+    let (mut surveys, matches) =
+        survey::survey(job.source, collections, &job.state.settings.repairs, |_| Vec::new())?;
+    let survey = surveys.pop();
     job.db.begin()?;
-    let mut earlier = job.state.remove_entry(&job.db, name)?.unwrap_or_default();
-    // What a person has mapped or made is kept. Our own table of no document was only a guess.
-    let settings = &mut job.state.settings;
-    let is_ours =
-        settings.plan.is_none() && earlier.tables.keys().all(|table| settings.made.contains(table));
-    let is_dropped = is_ours && (surveys.is_empty() || earlier.census.shape.total() == 0);
-    for table in earlier.tables.keys() {
-        let verb = if is_dropped && settings.made.remove(table) { "DROP" } else { "TRUNCATE" };
-        job.db.run(&format!("{verb} TABLE {}", job.target.qualified(table)))?;
-    }
-    if surveys.is_empty() && !earlier.tables.is_empty() {
+    let earlier = job.state.remove_entry(&job.db, name)?.unwrap_or_default();
+    if survey.is_none() && !earlier.tables.is_empty() {
         say(&format!("{name} is gone, and so are its rows"));
     }
-    let may_create =
-        !settings.made.is_empty() || job.state.entries.is_empty() || !earlier.tables.is_empty();
-    if is_dropped {
-        settings.notes.retain(|note| note.collection != name);
-        earlier = Entry::default();
-    }
-    match surveys.pop() {
-        None if is_dropped => {}
-        None => {
-            job.state.entries.insert(name.into(), Entry { is_gone: true, ..earlier });
-            job.state.save_entry(&job.db, name)?;
-            job.state.mark_copied(&job.db, name)?;
-        }
-        Some(survey) => {
-            let is_new = earlier.tables.is_empty();
-            job.state.entries.insert(
-                name.into(),
-                Entry { tables: earlier.tables, table_oids: earlier.table_oids, ..survey.entry() },
-            );
-            let mut plan = job.draft(&[(&survey.collection, survey.key.clone())], &matches)?;
-            plan.foreign_keys_sql.clear();
-            if is_new && !may_create && !plan.tables_sql.is_empty() {
-                job.report.problems.push(Problem {
-                    collection: name.into(),
-                    path: String::new(),
-                    cause: "the collection is new, and has no table among yours".into(),
-                    count: survey.census.shape.total(),
-                    id: "any".into(),
-                    remedy: "Make one, such as this:".into(),
-                    sql: Some(
-                        plan.tables_sql
-                            .lines()
-                            .map(|line| line.split("  -- ").next().unwrap_or(line).trim())
-                            .collect::<Vec<_>>()
-                            .join(" "),
-                    ),
-                });
-                job.stop_for_problems("Remedy the problem, and run the command again.")?;
-            }
-            if survey.key.may_repeat && is_new {
-                say(&format!(
-                    "{name} is a time series and has no change stream, so finish copies it again"
-                ));
-            }
-            plan_sql::carry_out(job, &plan)?;
-            job.state.save_entry(&job.db, name)?;
-        }
+    // If all tables are the user's, a new one is theirs to make.
+    let may_create = !job.state.settings.made.is_empty()
+        || job.state.entries.is_empty()
+        || !earlier.tables.is_empty();
+    let kept = empty_tables(job, name, earlier, survey.is_none())?;
+    if let Some(survey) = survey {
+        fit_tables(job, &survey, &matches, kept.unwrap_or_default(), may_create)?;
+    } else if let Some(kept) = kept {
+        job.state.entries.insert(name.into(), Entry { is_gone: true, ..kept });
+        job.state.save_entry(&job.db, name)?;
+        job.state.mark_copied(&job.db, name)?;
     }
     job.state.save_settings(&job.db)?;
     job.db.run("COMMIT")?;
     load::load_pending(job)
+}
+
+/// Returns the entry, unless its tables were dropped.
+fn empty_tables(job: &mut Job, name: &str, entry: Entry, is_gone: bool) -> Result<Option<Entry>> {
+    // What a person has mapped or made is kept. Our own table of no document was only a guess.
+    let settings = &mut job.state.settings;
+    let is_ours =
+        settings.plan.is_none() && entry.tables.keys().all(|table| settings.made.contains(table));
+    let is_dropped = is_ours && (is_gone || entry.census.shape.total() == 0);
+    for table in entry.tables.keys() {
+        let verb = if is_dropped && settings.made.remove(table) { "DROP" } else { "TRUNCATE" };
+        job.db.run(&format!("{verb} TABLE {}", job.target.qualified(table)))?;
+    }
+    if is_dropped {
+        settings.notes.retain(|note| note.collection != name);
+        return Ok(None);
+    }
+    Ok(Some(entry))
+}
+
+/// Gives the collection the tables and columns that it lacks.
+fn fit_tables(
+    job: &mut Job,
+    survey: &Survey,
+    matches: &AllMatches,
+    Entry { tables, table_oids, .. }: Entry,
+    may_create: bool,
+) -> Result<()> {
+    let name = &survey.collection.name;
+    if survey.key.may_repeat && tables.is_empty() {
+        say(&format!("{name}: {COPIED_AGAIN}"));
+    }
+    job.state.entries.insert(name.clone(), Entry { tables, table_oids, ..survey.entry() });
+    let mut plan = job.draft(&[(&survey.collection, survey.key.clone())], matches)?;
+    plan.foreign_keys_sql.clear();
+    if !may_create && !plan.tables_sql.is_empty() {
+        let without_comments =
+            plan.tables_sql.lines().map(|line| line.split("  -- ").next().unwrap_or(line).trim());
+        job.report.problems.push(Problem {
+            collection: name.clone(),
+            path: String::new(),
+            cause: "the collection is new, and has no table among yours".into(),
+            count: survey.census.shape.total(),
+            id: "any".into(),
+            remedy: "Make one, such as this:".into(),
+            sql: Some(without_comments.collect::<Vec<_>>().join(" ")),
+        });
+        job.stop_for_problems("Remedy the problem, and run the command again.")?;
+    }
+    plan_sql::carry_out(job, &plan)?;
+    job.state.save_entry(&job.db, name)
 }

@@ -32,6 +32,8 @@ SETTINGS = {"shared_buffers": "1GB", "max_wal_size": "16GB", "autovacuum": "off"
 TABLES = ["orders", "orders__lines"]
 SIZES = ["at this size", "at ten times"]
 LAST_WRITES = 100
+# The most that a machine gets by default, since memory grows with them.
+MOST_JOBS = "--jobs=8"
 START = 1_735_689_600
 WORDS = ["brass", "lamp", "kettle", "notebook", "monitor", "press", "umbrella", "walnut", "linen"]
 WORDS += ["copper", "glass", "travel"]
@@ -233,7 +235,7 @@ def at_ten_times(bench: Bench, size: int, peaks: dict[str, dict[str, int]]) -> I
             measured = {}
             for command in ["copy", "verify"] if shape == "orders" else ["run"]:
                 measured[f"{command} of {shape}"] = (
-                    bench.timed(command, name, is_watched=True) / times,
+                    bench.timed(command, name, MOST_JOBS, is_watched=True) / times,
                     bench.peak,
                 )
             if shape == "orders":

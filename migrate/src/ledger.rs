@@ -7,6 +7,7 @@ use crate::plan::draft::AllMatches;
 use anyhow::{Context, Result};
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
+use smallvec::SmallVec;
 use std::fs::File;
 use std::hash::BuildHasher;
 use std::io::{self, Write};
@@ -84,8 +85,10 @@ impl Ledger {
             .map_or(Ok(()), Err)
             .context("could not write a temporary file; set TMPDIR")?;
         let mut findings = Findings::default();
+        // Most keys are short and in one collection, and so take no allocation.
+        let mut keys = HashMap::<SmallVec<[u8; 32]>, SmallVec<[(usize, u32); 1]>>::default();
         for part in &self.parts {
-            let mut keys = HashMap::<Vec<u8>, Vec<(usize, u32)>>::default();
+            keys.clear();
             self.each(part, |collection, site, bytes| {
                 if site < OTHER_KEY {
                     return;

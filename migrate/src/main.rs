@@ -21,7 +21,19 @@ use std::process::ExitCode;
 const BECAUSE_OF_THE_DATA: u8 = 1;
 const FOR_ANOTHER_REASON: u8 = 2;
 
+/// Once a large block has been freed, glibc keeps such blocks for each thread, and memory would grow
+/// with `--jobs`. Fixed limits turn that off.
+fn return_large_blocks() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: these take no pointer, and no other thread runs yet.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 5 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);
+    }
+}
+
 fn main() -> ExitCode {
+    return_large_blocks();
     let print_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         print_panic(panic);

@@ -11,7 +11,8 @@ use std::thread;
 
 /// More would seldom be faster, and each holds a batch in memory.
 const MAX_DEFAULT_JOBS: usize = 8;
-const BATCHES_AHEAD: usize = 4;
+/// As much as one reply of MongoDB's, so that the workers are busy while the next is on its way.
+const BATCHES_AHEAD: usize = 8;
 /// Oversized batches in use have at most so many bytes together, unless there is only one.
 const MAX_OVERSIZED_BYTES: usize = 16 << 20;
 

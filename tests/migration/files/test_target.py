@@ -1,6 +1,9 @@
 """The user's own tables, the two editions, and what the program must never do to rows."""
 
+import random
 import signal
+import time
+from contextlib import suppress
 
 import pytest
 from bson import DatetimeMS
@@ -8,6 +11,7 @@ from bson import DatetimeMS
 from tests.migration.program import CONNECTIONS, GATE, Migration, notes, oid, wait_for
 from tests.portable.editions import owned_database
 from tools.installation import private_installation
+from tools.memory import process_memory
 from tools.server import running_server
 
 ORM_TABLES = """
@@ -234,3 +238,15 @@ def test_the_statements_for_another_rehearsal_and_another_schema_run(migration):
     assert "table User: no collection has this name" in said and "user is a keyword" in said
     migration.sql(migration.error("run", "--restart", *options).splitlines()[-1])
     migration.run("run", *options)
+
+
+def test_memory_does_not_grow_with_the_jobs_if_documents_are_large(migration):
+    data = random.Random(0).randbytes(15 << 20)
+    migration.dump("t", ({"_id": n, "data": data} for n in range(16)))
+    running, peak = migration.start("run", "--jobs=8"), 0
+    while running.process.poll() is None:
+        with suppress(KeyError, OSError):
+            peak = process_memory(running.process.pid, "VmHWM")
+        time.sleep(0.01)
+    assert running.wait()["collections"]["t"]["rows"] == 16
+    assert len(data) < peak < 200 << 20

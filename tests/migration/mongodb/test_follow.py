@@ -26,6 +26,8 @@ def test_new_keys_arrays_and_collections_arrive(each_edition, live, mongo):
     mongo.create_collection("empty")
     wait_for(lambda: len(live.tables()) == 6)
     assert following.said("lag ")
+    assert following.said("New in t: ALTER TABLE t ADD a__b boolean;\n")
+    assert following.said("New in t: CREATE TABLE t__lines__taxes\n")
     assert "another command is writing" in live.error("finish")
     assert following.stop()["changes"] == 2
     mongo.t.create_index("a.b")
@@ -71,6 +73,17 @@ def test_drops_renames_and_out_are_followed(live, mongo, is_following):
         mongo.list_collection_names()
     )
     assert_moved(live, mongo)
+
+
+def test_an_index_whose_field_comes_later_is_named_with_its_statement(live, mongo):
+    mongo.t.insert_one({"_id": 1})
+    mongo.t.create_index("email", unique=True, sparse=True)
+    mongo.t.create_index("never")
+    assert "no column holds email. It is unique" in notes(live.run("copy"))
+    mongo.t.insert_one({"_id": 2, "email": "a"})
+    email, never = live.run("finish")["notes"]
+    assert email["sql"] == "CREATE UNIQUE INDEX IF NOT EXISTS t_email_key ON t (email);"
+    assert never["text"] == "index never_1: no column holds never"
 
 
 def test_data_that_the_plan_could_not_foresee_arrives(live, mongo):

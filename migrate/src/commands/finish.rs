@@ -11,7 +11,7 @@ use crate::report::Note;
 use crate::report::progress::say;
 use crate::source::{self, Source};
 use crate::target::state::Stage;
-use crate::target::{catalog, foreign_keys};
+use crate::target::{catalog, foreign_keys, reminders};
 use anyhow::{Result, ensure};
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -75,9 +75,7 @@ fn hand_over(job: &mut Job) -> Result<()> {
             foreign_keys::forget_proposed(&job.db, job.target)?;
         }
         foreign_keys::add(&job.db, job.target)?;
-        for table in job.state.tables() {
-            foreign_keys::remove_reminder(&job.db, &job.target.qualified(table))?;
-        }
+        reminders::remove_all(&job.db, job.target)?;
         advance_sequences(job)?;
         job.state.save_settings(&job.db)
     })

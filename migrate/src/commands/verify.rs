@@ -175,10 +175,7 @@ fn verify_collection(
     });
 
     let workers = &mut job.workers;
-    // Beside `follow`, a document that is seen twice would need a second look.
-    let from =
-        if rechecker.is_some() { Resume::default() } else { job.source.one_pass(collection) };
-    read_ahead(job.source, collection, from, layout.is_numbered, |batches| {
+    read_ahead(job.source, collection, Resume::default(), layout.is_numbered, |batches| {
         let batches = Mutex::new(batches);
         let next = || batches.lock().recv().ok();
         workers.run(workers.count, |db| {

@@ -9,7 +9,6 @@ pub mod server;
 pub use files::definition;
 
 use crate::document::{Builder, Document, DocumentId, Path, Value};
-use crate::plan::indexes::is_set;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use server::Server;
@@ -104,7 +103,8 @@ impl Filter {
 pub struct Resume {
     pub documents: u64,
     pub last_id: Option<DocumentId>,
-    /// Such a scan may see a document twice that is deleted and inserted again.
+    /// For a scan that never resumes. It is quicker, but may see a document twice that is deleted
+    /// and inserted again, and does not keep documents with one `_id` in one batch.
     pub is_any_order: bool,
 }
 
@@ -206,13 +206,6 @@ impl Source {
             Self::Server(server) => server.scan(collection, from, sink),
             Self::Files(files) => files.scan(&collection.name, from.documents, is_numbered, sink),
         }
-    }
-
-    /// For a scan that never resumes: in the order on disk where that is safe, which is quicker.
-    pub fn one_pass(&self, collection: &Collection) -> Resume {
-        // A capped collection can overtake a scan in its own order.
-        let is_any_order = self.has_unique_ids() && !is_set(collection.options(), "capped");
-        Resume { is_any_order, ..Resume::default() }
     }
 
     /// The same for any address of one replica set.

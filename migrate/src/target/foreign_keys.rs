@@ -1,65 +1,43 @@
 //! Documents arrive in any order, so the tables' foreign keys are set aside until `finish`.
 
 use super::{Connection, Target};
-use crate::plan::names::literal;
 use crate::report::Note;
 use anyhow::Result;
+use indexmap::IndexSet;
 
-/// Drops those from or to the table, and keeps their definitions in the state. Returns the
-/// statements that would add them again.
+/// Drops those from or to the tables, and keeps their definitions in the state. Each is noted under
+/// the table that owns it, or under the one that it refers to if the owner is not among these.
 pub fn set_aside(
     db: &Connection,
     target: &Target,
-    table: &str,
+    tables: &[&String],
     is_proposed: bool,
-) -> Result<Vec<String>> {
-    let sql = "
-        WITH found AS (
-            SELECT conrelid::regclass AS from_table, confrelid::regclass AS to_table, conname,
-                replace(pg_get_constraintdef(oid), ' NOT VALID', '') AS definition, convalidated,
-                obj_description(oid, 'pg_constraint') AS comment
-            FROM pg_constraint
-            WHERE contype = 'f' AND conparentid = 0 AND $2::regclass IN (conrelid, confrelid)
-        ), kept AS (
-            INSERT INTO objectid_migrate.foreign_keys
-            SELECT $1, from_table::oid, to_table::oid, conname, definition, comment, $3 = 1, convalidated
-            FROM found ON CONFLICT DO NOTHING)
-        SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', from_table, conname),
-            format('ALTER TABLE IF EXISTS %s DROP CONSTRAINT IF EXISTS %I, ADD CONSTRAINT %2$I %s%s;',
-                from_table, conname, definition, CASE WHEN NOT convalidated THEN ' NOT VALID' END)
-            || CASE WHEN comment IS NULL THEN '' ELSE
-                format(' COMMENT ON CONSTRAINT %I ON %s IS %L;', conname, from_table, comment) END
-        FROM found";
-    let name = target.qualified(table);
-    let keys =
-        db.query(sql, &[(&target.schema).into(), (&name).into(), u64::from(is_proposed).into()])?;
-    keys.texts().iter().try_for_each(|statement| db.run(statement))?;
-    Ok((0..keys.len()).map(|key| keys.text(key, 1)).collect())
-}
-
-/// In the comment of a user's table, this comes before the statements that add its foreign keys
-/// again. There they outlive the state, which anyone may drop.
-const REMINDER: &str = "\nobjectid-migrate has set these foreign keys aside until finish:\n";
-
-pub fn leave_reminder(db: &Connection, table: &str, sql: &str) -> Result<()> {
-    set_comment(db, table, &[&comment(db, table)?, REMINDER, sql].concat())
-}
-
-/// Returns its statements, if the table had one.
-pub fn remove_reminder(db: &Connection, table: &str) -> Result<Option<String>> {
-    let comment = comment(db, table)?;
-    let Some((own, sql)) = comment.split_once(REMINDER) else { return Ok(None) };
-    set_comment(db, table, own)?;
-    Ok(Some(sql.into()))
-}
-
-fn comment(db: &Connection, table: &str) -> Result<String> {
-    Ok(db.query("SELECT obj_description($1::regclass, 'pg_class')", &[table.into()])?.text(0, 0))
-}
-
-/// An empty one is none.
-fn set_comment(db: &Connection, table: &str, text: &str) -> Result<()> {
-    Ok(db.run(&format!("COMMENT ON TABLE {table} IS {}", literal(text)))?)
+) -> Result<()> {
+    let path = db.query("SHOW search_path", &[])?.text(0, 0);
+    // So that each definition names its schema.
+    db.run("SET LOCAL search_path = ''")?;
+    let mut drops = IndexSet::new();
+    for side in ["conrelid", "confrelid"] {
+        let sql = format!(
+            "WITH found AS (
+                SELECT * FROM pg_constraint
+                WHERE contype = 'f' AND conparentid = 0 AND {side} = $2::regclass
+            ), kept AS (
+                INSERT INTO objectid_migrate.foreign_keys
+                SELECT $1, conrelid, confrelid, {side}, conname,
+                    replace(pg_get_constraintdef(oid), ' NOT VALID', ''),
+                    obj_description(oid, 'pg_constraint'), $3 = 1, convalidated
+                FROM found ON CONFLICT DO NOTHING)
+            SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname) FROM found"
+        );
+        for table in tables {
+            let name = target.qualified(table);
+            let values = [(&target.schema).into(), (&name).into(), u64::from(is_proposed).into()];
+            drops.extend(db.query(&sql, &values)?.texts());
+        }
+    }
+    db.query("SELECT set_config('search_path', $1, true)", &[(&path).into()])?;
+    Ok(drops.iter().try_for_each(|statement| db.run(statement))?)
 }
 
 /// Those between collections that the plan proposed. A child table keeps its own.

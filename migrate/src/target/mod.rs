@@ -4,6 +4,7 @@ pub mod catalog;
 pub mod foreign_keys;
 mod libpq;
 pub mod reader;
+pub mod reminders;
 pub mod state;
 pub mod writer;
 

@@ -60,7 +60,8 @@ pub fn fetch_at_least(db: &Connection, layout: &Layout, cells: &[&Vec<u8>]) -> R
         let between =
             |table: &Table| format!("{} BETWEEN $1 AND $2", identifier(&table.columns[0].name));
         let root = &layout.tables[0];
-        let most = cells.len() + cells.len() / 4;
+        // Other documents' rows could be of any size.
+        let most = cells.len();
         let too_many = format!(
             "SELECT FROM {} WHERE {} OFFSET {most} LIMIT 1",
             root.qualified_name,

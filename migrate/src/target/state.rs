@@ -28,8 +28,8 @@ const SCHEMA: &str = "
         schema text, collection text, id bytea, number bigint GENERATED ALWAYS AS IDENTITY,
         PRIMARY KEY (schema, number));
     CREATE TABLE IF NOT EXISTS objectid_migrate.foreign_keys (
-        schema text, from_table oid, to_table oid, name text, definition text, comment text,
-        is_proposed boolean, was_valid boolean, PRIMARY KEY (from_table, definition))";
+        schema text, from_table oid, to_table oid, noted_under oid, name text, definition text,
+        comment text, is_proposed boolean, was_valid boolean, PRIMARY KEY (from_table, definition))";
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub enum Stage {

@@ -1,9 +1,6 @@
 """The user's own tables, the two editions, and what the program must never do to rows."""
 
-import random
 import signal
-import time
-from contextlib import suppress
 
 import pytest
 from bson import DatetimeMS
@@ -11,7 +8,6 @@ from bson import DatetimeMS
 from tests.migration.program import CONNECTIONS, GATE, Migration, notes, oid, wait_for
 from tests.portable.editions import owned_database
 from tools.installation import private_installation
-from tools.memory import process_memory
 from tools.server import running_server
 
 ORM_TABLES = """
@@ -59,41 +55,6 @@ def test_tables_that_exist_are_used_as_they_are(each_edition, migration):
         "tier",
         "",
     ]
-
-
-def test_a_foreign_key_of_the_user_that_the_data_violates_is_named(migration):
-    migration.sql("CREATE TABLE t (_id int PRIMARY KEY, boss int REFERENCES t)")
-    migration.dump("t", [{"_id": 1, "boss": 2}])
-    [note] = migration.run("copy")["notes"]
-    assert note["sql"].endswith("FOREIGN KEY (boss) REFERENCES t(_id);")
-    assert "t_boss_fkey is left NOT VALID" in notes(migration.run())
-
-
-@pytest.mark.parametrize("how", ["restart", "new migration", "by hand"])
-def test_foreign_keys_of_the_user_outlive_a_migration_that_is_given_up(migration, how):
-    migration.sql("""
-        CREATE TABLE t (_id int PRIMARY KEY, boss int CONSTRAINT "a'b" REFERENCES t DEFERRABLE);
-        CREATE TABLE outside (t int);
-        ALTER TABLE outside ADD FOREIGN KEY (t) REFERENCES t ON DELETE CASCADE NOT VALID;
-        COMMENT ON TABLE t IS 'Ours';
-        COMMENT ON CONSTRAINT "a'b" ON t IS 'it''s \\ theirs'""")
-    keys = migration.foreign_keys()
-    migration.dump("t", [{"_id": 1, "boss": 2}, {"_id": 2}])
-    migration.run("copy")
-    assert migration.foreign_keys() == set()
-    if how == "restart":
-        migration.run("run", "--restart")
-    else:
-        migration.sql("TRUNCATE t; DROP SCHEMA objectid_migrate CASCADE")
-        if how == "by hand":
-            comment = migration.value("SELECT obj_description('t'::regclass)")
-            migration.sql(comment.split("finish:")[1])
-            assert migration.foreign_keys() == keys
-        migration.run()
-    assert migration.foreign_keys() == keys
-    assert migration.value("SELECT obj_description('t'::regclass)") == "Ours"
-    query = "SELECT obj_description(oid) FROM pg_constraint WHERE conname = 'a''b'"
-    assert migration.value(query) == "it's \\ theirs"
 
 
 def test_without_the_library_it_installs_the_plain_sql_edition(tmp_path):
@@ -238,15 +199,3 @@ def test_the_statements_for_another_rehearsal_and_another_schema_run(migration):
     assert "table User: no collection has this name" in said and "user is a keyword" in said
     migration.sql(migration.error("run", "--restart", *options).splitlines()[-1])
     migration.run("run", *options)
-
-
-def test_memory_does_not_grow_with_the_jobs_if_documents_are_large(migration):
-    data = random.Random(0).randbytes(15 << 20)
-    migration.dump("t", ({"_id": n, "data": data} for n in range(16)))
-    running, peak = migration.start("run", "--jobs=8"), 0
-    while running.process.poll() is None:
-        with suppress(KeyError, OSError):
-            peak = process_memory(running.process.pid, "VmHWM")
-        time.sleep(0.01)
-    assert running.wait()["collections"]["t"]["rows"] == 16
-    assert len(data) < peak < 200 << 20

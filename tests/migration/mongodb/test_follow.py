@@ -265,6 +265,16 @@ def test_a_time_series_is_named_and_copied_again(live, mongo):
     live.run("verify", status=1)
 
 
+def test_a_lost_row_of_a_time_series_is_found_though_its_twin_is_there(live, mongo):
+    mongo.create_collection("t", timeseries={"timeField": "at"})
+    documents = [{"_id": oid(n), "at": DatetimeMS(1000 * n)} for n in range(6000)]
+    mongo.t.insert_many(documents)
+    mongo.t.insert_one(documents[3500])
+    live.run()
+    live.sql(f"DELETE FROM t WHERE ctid = (SELECT min(ctid) FROM t WHERE _id = '{oid(3500)}')")
+    assert live.run("verify", status=1)["differing_documents"] == 1
+
+
 def test_verify_beside_follow_finds_the_real_difference_and_no_other(live, mongo):
     mongo.t.insert_many({"_id": n, "n": 0, "all": [{"n": 0}]} for n in range(3000))
     live.run("copy")

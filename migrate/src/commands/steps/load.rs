@@ -184,9 +184,9 @@ impl Load<'_> {
         while matches!(result, Ok(true)) {
             result = self.write_next(db);
         }
-        self.queue.lock().batches.take_if(|_| result.is_err());
-        // Others may be waiting for this batch's turn to end.
+        // First, since others may wait for this batch's turn to end, and the queue for them.
         db.run("ROLLBACK").ok();
+        self.queue.lock().batches.take_if(|_| result.is_err());
         result.map(drop)
     }
 

@@ -6,7 +6,7 @@ use crate::plan::draft::{Plan, ignored_note};
 use crate::plan::names::literal;
 use crate::report::Note;
 use crate::rows::layout::Layout;
-use crate::target::{Connection, catalog, foreign_keys};
+use crate::target::{Connection, catalog, foreign_keys, reminders};
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
@@ -32,25 +32,19 @@ pub fn carry_out(job: &mut Job, plan: &Plan) -> Result<IndexMap<String, Layout>>
             new_tables.push(table);
         }
     }
-    // An earlier migration may have set some aside and never finished.
     for table in &new_tables {
-        if let Some(sql) = foreign_keys::remove_reminder(db, &target.qualified(table))? {
-            db.run(&sql).with_context(|| format!("the foreign keys in the comment of {table}"))?;
-        }
+        reminders::recover(db, &target.qualified(table))?;
     }
-    for table in &new_tables {
-        let sql = foreign_keys::set_aside(db, target, table, false)?.join(" ");
-        if !sql.is_empty() && !state.settings.made.contains(*table) {
-            foreign_keys::leave_reminder(db, &target.qualified(table), &sql)?;
+    foreign_keys::set_aside(db, target, &new_tables, false)?;
+    for table in new_tables.iter().filter(|table| !state.settings.made.contains(**table)) {
+        if let sql @ Some(_) = reminders::leave(db, &target.qualified(table))? {
             let text =
                 "its foreign keys are off until finish. If you give up before that, add them again";
-            job.report.add_notes([Note { sql: Some(sql), ..Note::new(table, text.into()) }]);
+            job.report.add_notes([Note { sql, ..Note::new(table, text.into()) }]);
         }
     }
     run_script(db, plan_files::FOREIGN_KEYS, &plan.foreign_keys_sql)?;
-    for table in &new_tables {
-        foreign_keys::set_aside(db, target, table, true)?;
-    }
+    foreign_keys::set_aside(db, target, &new_tables, true)?;
     state.settings.indexes += &plan.indexes_sql;
     let known = state.settings.notes.clone();
     state.settings.notes.extend(notes.into_iter().filter(|note| !known.contains(note)));

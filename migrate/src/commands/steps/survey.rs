@@ -8,14 +8,14 @@ use crate::ledger::{Clash, Ledger};
 use crate::plan::census::Census;
 use crate::plan::columns::scalar_type;
 use crate::plan::draft::{self, AllMatches, Input, Plan};
-use crate::plan::indexes::key_of;
+use crate::plan::indexes::{is_set, key_of};
 use crate::plan::mapping::{self, Tables};
 use crate::plan::tables::{Key, Planner};
 use crate::report::problems::Faults;
 use crate::report::progress::Progress;
 use crate::rows::Cause;
 use crate::rows::repair::Repair;
-use crate::source::{Collection, Source};
+use crate::source::{Collection, Resume, Source};
 use crate::target::state::Entry;
 use anyhow::Result;
 use indexmap::IndexSet;
@@ -184,7 +184,10 @@ fn each_document<T: Send>(
     mut each: impl FnMut(Document, T),
 ) -> Result<()> {
     let progress = Progress::new("Reading", &collection.name, collection.size);
-    read_ahead(source, collection, source.one_pass(collection), false, |batches| {
+    // A capped collection can overtake a scan in its own order.
+    let is_any_order = source.has_unique_ids() && !is_set(collection.options(), "capped");
+    let from = Resume { is_any_order, ..Resume::default() };
+    read_ahead(source, collection, from, false, |batches| {
         let (sender, receiver) = sync_channel(1);
         let prepare = &prepare;
         thread::scope(|scope| {

@@ -10,7 +10,7 @@ use crate::report::progress::Progress;
 use crate::report::{Counts, Note, Report, counted};
 use crate::rows::layout::Layout;
 use crate::rows::rebuild::{Cells, Rebuilder};
-use crate::source::{self, Collection, Filter};
+use crate::source::{self, Filter};
 use crate::target::state::{Entry, Stage, State};
 use crate::target::{Connection, Target, catalog, reader};
 use anyhow::{Context, Result, ensure};
@@ -47,13 +47,7 @@ pub fn export(
         format!("schema objectid_migrate has no mapping for the schema {}", target.schema)
     })?;
     ensure!(state.settings.stage >= Stage::Copied, "the copy is not complete: run copy again");
-    filter.check(
-        &state
-            .entries
-            .keys()
-            .map(|name| Collection { name: name.clone(), ..Collection::default() })
-            .collect::<Vec<_>>(),
-    )?;
+    filter.check(state.entries.keys())?;
 
     // A dump that was cut short must not look whole, so it gets its name last.
     let folder = std::path::absolute(folder)?;
@@ -182,26 +176,18 @@ fn write_documents(
     db.run("CLOSE documents")?;
     file.into_inner()?.sync_all()?;
 
-    let notes = [
-        (times_cut > 0).then(|| {
-            format!(
-                "{} had a fraction of a millisecond, which a date cannot hold",
-                counted(times_cut, "time")
-            )
-        }),
-        (oversized > 0).then(|| {
-            format!(
-                "{} will be refused by MongoDB, as larger than 16 MB",
-                counted(oversized, "document")
-            )
-        }),
-        entry
-            .is_time_series
-            .then(|| "it returns as a plain collection, which takes each _id only once".into()),
-    ];
-    report
-        .notes
-        .extend(notes.into_iter().flatten().map(|text| Note::not_carried(name, text, None)));
+    let mut note = |text: String| report.notes.push(Note::not_carried(name, text, None));
+    if times_cut > 0 {
+        let times = counted(times_cut, "time");
+        note(format!("{times} had a fraction of a millisecond, which a date cannot hold"));
+    }
+    if oversized > 0 {
+        let documents = counted(oversized, "document");
+        note(format!("{documents} will be refused by MongoDB, as larger than 16 MB"));
+    }
+    if entry.is_time_series {
+        note("it returns as a plain collection, which takes each _id only once".into());
+    }
     let tables = entry.tables.keys().cloned().collect();
     report.collections.insert(
         name.clone(),

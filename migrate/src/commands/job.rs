@@ -226,7 +226,7 @@ impl<'a> Job<'a> {
 pub fn select(source: &Source, filter: &Filter) -> Result<(Vec<Collection>, Vec<Note>)> {
     let all = source.collections()?;
     ensure!(!all.is_empty(), "the source has no collection. Is the database's name right?");
-    filter.check(&all)?;
+    filter.check(all.iter().map(|collection| &collection.name))?;
     let (admitted, others): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|collection| filter.admits(&collection.name));
     let (collections, views): (Vec<_>, Vec<_>) =

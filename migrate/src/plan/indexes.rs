@@ -147,17 +147,17 @@ impl<'a> Translator<'a> {
             None if is_sparse && places.len() > 1 => Some(present.collect::<Vec<_>>().join(" OR ")),
             None => Some(String::new()),
         };
+        let Some(filter) = filter else {
+            return self.refuse(&name, "its filter has no equal in SQL", None);
+        };
         let term = |(place, descending): (&Place, &bool)| match place.longest() {
             100.. if is_long => format!("md5({}::text)", place.sql),
             _ => term(place, *descending, collation),
         };
         let terms = places.iter().zip(descending).map(term).collect::<Vec<_>>().join(", ");
         let on =
-            format!("ON {} ({terms}){nulls}{}", identifier(table), where_clause(filter.as_deref()));
+            format!("ON {} ({terms}){nulls}{}", identifier(table), where_clause(Some(&filter)));
         let by_hand = Some(format!("CREATE UNIQUE INDEX {on};"));
-        if filter.is_none() {
-            return self.refuse(&name, "its filter has no equal in SQL", None);
-        }
         // `jsonb` forgets the order of keys.
         let has_objects =
             |place: &Place| place.sql_type == "jsonb" && place.shape.count_of(Kind::Document) > 0;
@@ -170,39 +170,40 @@ impl<'a> Translator<'a> {
             );
         }
         if self.tables[table].parent.is_some() {
-            // One document may repeat a value, but two may not share it.
-            let Some(lines) = self.outcome.created.get_mut(table).filter(|_| {
-                !is_long
-                    && collation.is_none()
-                    && places.iter().all(|place| place.sql_type != "jsonb")
-            }) else {
-                return self.refuse(
-                    &name,
-                    "no constraint compares such values across documents",
-                    by_hand,
-                );
-            };
-            let equal: String =
-                places.iter().map(|place| format!("{} WITH =, ", place.sql)).collect();
-            let mut root = identifier(&self.tables[table].key[0]);
-            // The plain SQL edition's own <> is not one that GiST knows.
-            if column_type(self.shape.field("_id")) == "objectid" {
-                root = format!("({root}::text)");
+            let is_comparable = !is_long
+                && collation.is_none()
+                && places.iter().all(|place| place.sql_type != "jsonb");
+            if is_comparable && self.outcome.created.contains_key(table) {
+                self.add_exclusion(&name, places, &filter);
+                return false;
             }
-            let filter = where_clause(
-                filter.map(|sql| if sql.is_empty() { sql } else { format!("({sql})") }).as_deref(),
+            return self.refuse(
+                &name,
+                "no constraint compares such values across documents",
+                by_hand,
             );
-            lines.push((
-                format!("EXCLUDE USING gist ({equal}{root} WITH <>){filter}"),
-                format!("the unique index {name}"),
-            ));
-            self.require("CREATE EXTENSION IF NOT EXISTS btree_gist;".into());
-            return false;
         }
         self.require_collation(collation, places);
         let name = self.index_name(places, "key");
         self.indexes.unique.push(format!("CREATE UNIQUE INDEX IF NOT EXISTS {name} {on};"));
         !is_long
+    }
+
+    /// For a child table: one document may repeat a value, but two may not share it.
+    fn add_exclusion(&mut self, index: &str, places: &[Place], filter: &str) {
+        let table = places[0].table;
+        let equal: String = places.iter().map(|place| format!("{} WITH =, ", place.sql)).collect();
+        let mut root = identifier(&self.tables[table].key[0]);
+        // The plain SQL edition's own <> is not one that GiST knows.
+        if column_type(self.shape.field("_id")) == "objectid" {
+            root = format!("({root}::text)");
+        }
+        let mut constraint = format!("EXCLUDE USING gist ({equal}{root} WITH <>)");
+        if !filter.is_empty() {
+            constraint += &format!(" WHERE ({filter})");
+        }
+        self.outcome.created[table].push((constraint, format!("the unique index {index}")));
+        self.require("CREATE EXTENSION IF NOT EXISTS btree_gist;".into());
     }
 
     fn add_ordinary(

@@ -10,3 +10,4 @@ mod keys;
 pub mod mapping;
 pub mod names;
 pub mod tables;
+mod walk;

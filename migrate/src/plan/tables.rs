@@ -4,10 +4,11 @@
 //! user's, whose columns it only matches by name.
 
 use super::census::Shape;
-use super::columns::{self, column_type, is_record};
+use super::columns::{self, column_type};
 use super::keys::{child_key, child_key_names, root_key};
 use super::mapping::{self, Table, Tables};
 use super::names::{self, Names, identifier};
+use super::walk::{Found, Leaf, Walk};
 use crate::document::{Kind, Path};
 use crate::report::printable;
 use foldhash::HashSet;
@@ -76,20 +77,13 @@ impl Outcome {
 }
 
 pub struct Planner<'a> {
-    catalog: &'a Catalog,
+    pub(super) catalog: &'a Catalog,
     /// The tables that this program made, and so may alter.
     made: &'a BTreeSet<String>,
     /// The tables that some collection is mapped to.
     used: HashSet<String>,
     pub relations: Names,
-    is_nested_jsonb: bool,
-}
-
-/// A path that needs a column, or a child table.
-struct Leaf<'s> {
-    path: Path,
-    shape: &'s Shape,
-    is_table: bool,
+    pub(super) is_nested_jsonb: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -132,7 +126,7 @@ impl<'a> Planner<'a> {
             .find(|name| self.is_free_table(name))
     }
 
-    fn is_free_table(&self, name: &str) -> bool {
+    pub(super) fn is_free_table(&self, name: &str) -> bool {
         self.catalog.get(name).is_some_and(|columns| !columns.is_empty())
             && !self.used.contains(name)
     }
@@ -166,41 +160,31 @@ impl<'a> Planner<'a> {
                 child_key(&table, parent, &tables[parent], subject, &tables[0], &mut lines)
             }
         };
+        let is_ours = is_new || self.made.contains(&name);
         let may_have_children = !subject.key.may_repeat
             && subject.shape.field("_id").longest < MAX_INDEXED_BYTES / 2
             && table.key.len() < MAX_KEY_COLUMNS;
         let children = tables.values().filter(|child| child.parent.as_ref() == Some(&name));
-        let mapped = (table.columns.values().chain(&table.ignore).cloned())
-            .chain(children.filter_map(|child| child.path.clone()));
+        let mapped = table.columns.values().chain(&table.ignore);
+        let is_free =
+            |column: &&String| !table.columns.contains_key(*column) && !table.key.contains(column);
         let mut walk = Walk {
             planner: self,
             table_name: &name,
-            mapped: mapped.collect(),
-            free: (existing.iter().map(String::as_str))
-                .filter(|column| {
-                    !table.columns.contains_key(*column)
-                        && !table.key.iter().any(|key| key == column)
-                })
-                .collect(),
-            is_ours: is_new || self.made.contains(&name),
+            mapped: mapped.chain(children.flat_map(|child| &child.path)).cloned().collect(),
+            free: existing.iter().filter(is_free).map(String::as_str).collect(),
+            is_ours,
             tables_left: if may_have_children {
                 MAX_TABLES.saturating_sub(tables.len())
             } else {
                 0
             },
             is_unique: &|path| subject.unique_paths.contains(&outer.join(path)),
-            has_other_keys: false,
-            matched: Vec::new(),
-            leaves: Vec::new(),
+            found: Found::default(),
         };
-        let has_fields = shape.count_of(Kind::Document) > 0 && columns::dbref(shape).is_none();
-        if table.parent.is_none() || has_fields && walk.mapped.is_empty() {
-            walk.fields(&Path::default(), shape);
-        } else if shape.present_kinds().next().is_some() {
-            walk.value(Path::default(), shape, false);
-        }
-        let Walk { matched, mut leaves, is_ours, free, has_other_keys, .. } = walk;
-        if table.rest.is_none() && free.contains(REST) {
+        walk.row(shape, table.parent.is_none());
+        let Found { matched, unmatched: mut leaves, has_other_keys } = walk.found;
+        if table.rest.is_none() && walk.free.contains(REST) {
             table.rest = Some(REST.into());
         }
         let mut children = Vec::new();
@@ -215,16 +199,7 @@ impl<'a> Planner<'a> {
             leaves.clear();
         }
         let is_full = keep_commonest(&mut leaves, existing.len() + lines.len());
-        // A key that is its own snake case gets that name, and others a number.
-        let mut new_names = vec![String::new(); leaves.len()];
-        for is_exact in [true, false] {
-            for (new_name, leaf) in new_names.iter_mut().zip(&leaves) {
-                let wanted = own_name(&table, &leaf.path);
-                if !leaf.is_table && is_exact == (wanted == leaf.path.0.join("__")) {
-                    *new_name = names.take(&wanted);
-                }
-            }
-        }
+        let new_names = name_columns(&table, &leaves, &mut names);
         let add_column =
             |definition: &str| format!("ALTER TABLE {} ADD {definition};", identifier(&name));
         for (column, leaf) in new_names.into_iter().zip(leaves) {
@@ -262,82 +237,6 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// Finds the paths of one table's rows that are not mapped yet.
-struct Walk<'a, 's> {
-    planner: &'a Planner<'a>,
-    table_name: &'a str,
-    mapped: HashSet<Path>,
-    /// The table's columns that no path goes to.
-    free: HashSet<&'a str>,
-    is_ours: bool,
-    /// Some keys are data, or too many for the census to name.
-    has_other_keys: bool,
-    tables_left: usize,
-    is_unique: &'a dyn Fn(&Path) -> bool,
-    /// With the name of their existing column or table.
-    matched: Vec<(String, Leaf<'s>)>,
-    leaves: Vec<Leaf<'s>>,
-}
-
-impl<'s> Walk<'_, 's> {
-    fn fields(&mut self, outer: &Path, shape: &'s Shape) {
-        self.has_other_keys |= shape.other_keys.is_some();
-        for (key, field) in &shape.fields {
-            let snake = names::snake_case(key);
-            self.value(outer.child(key), field, snake != *key && shape.fields.contains_key(&snake));
-        }
-    }
-
-    /// `has_rival` if another key is spelled as this one's snake case, and so comes first.
-    fn value(&mut self, path: Path, shape: &'s Shape, has_rival: bool) {
-        if self.mapped.contains(&path) {
-            return;
-        }
-        if self.mapped.iter().any(|inner| inner.starts_with(&path)) {
-            return self.fields(&path, shape);
-        }
-        let snake = names::for_path(&path);
-        let mut spellings = vec![path.0.join("__")];
-        spellings.extend([format!("own_{snake}"), snake].into_iter().rev().filter(|_| !has_rival));
-        let tables: Vec<_> =
-            spellings.iter().map(|name| format!("{}__{name}", self.table_name)).collect();
-        let is_outer = |name: &str, outer: &String| {
-            name.strip_prefix(outer).is_some_and(|rest| rest.starts_with("__"))
-        };
-
-        if let Some(column) = spellings.iter().find(|name| self.free.remove(name.as_str())) {
-            self.matched.push((column.clone(), Leaf { path, shape, is_table: false }));
-        } else if let Some(table) = tables.iter().find(|name| self.planner.is_free_table(name))
-            && shape.count_of(Kind::Array) > 0
-        {
-            self.matched.push((table.clone(), Leaf { path, shape, is_table: true }));
-        } else if self.is_ours && is_record(shape) && !self.planner.is_nested_jsonb
-            || !shape.fields.is_empty()
-                && (self
-                    .free
-                    .iter()
-                    .any(|name| spellings.iter().any(|outer| is_outer(name, outer)))
-                    || self
-                        .planner
-                        .catalog
-                        .keys()
-                        .any(|name| tables.iter().any(|outer| is_outer(name, outer))))
-        {
-            self.fields(&path, shape);
-        } else {
-            let element = shape.element();
-            let is_table = self.is_ours
-                && self.tables_left > 0
-                && !path.0.is_empty()
-                && shape.is_all(|kind| kind == Kind::Array)
-                && (is_record(element) && !self.planner.is_nested_jsonb
-                    || (self.is_unique)(&path) && columns::scalar_type(element).is_some());
-            self.tables_left -= usize::from(is_table);
-            self.leaves.push(Leaf { path, shape, is_table });
-        }
-    }
-}
-
 /// What was seen in the documents or elements that are the table's rows.
 pub fn row_shape<'s>(documents: &'s Shape, tables: &Tables, table: &Table) -> &'s Shape {
     match (&table.parent, &table.path) {
@@ -352,6 +251,21 @@ fn map(table: &mut Table, column: String, leaf: &Leaf) {
     let dbref = columns::dbref(leaf.shape).or_else(|| columns::dbref(leaf.shape.element()));
     table.dbrefs.extend(dbref.map(|dbref| (column.clone(), dbref)));
     table.columns.insert(column, leaf.path.clone());
+}
+
+/// A name for each leaf but the child tables. A key that is its own snake case gets that name, and
+/// others a number.
+fn name_columns(table: &Table, leaves: &[Leaf], names: &mut Names) -> Vec<String> {
+    let mut columns = vec![String::new(); leaves.len()];
+    for is_exact in [true, false] {
+        for (column, leaf) in columns.iter_mut().zip(leaves) {
+            let wanted = own_name(table, &leaf.path);
+            if !leaf.is_table && is_exact == (wanted == leaf.path.0.join("__")) {
+                *column = names.take(&wanted);
+            }
+        }
+    }
+    columns
 }
 
 /// An element's own `position` must not take the name of the key's.

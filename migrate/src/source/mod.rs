@@ -86,8 +86,8 @@ impl Filter {
     }
 
     /// Refuses a name that is misspelled.
-    pub fn check(&self, collections: &[Collection]) -> Result<()> {
-        let names: Vec<_> = collections.iter().map(|collection| collection.name.as_str()).collect();
+    pub fn check<'a>(&self, collections: impl Iterator<Item = &'a String>) -> Result<()> {
+        let names: Vec<_> = collections.map(String::as_str).collect();
         match self.include.iter().chain(&self.exclude).find(|name| !names.contains(&name.as_str()))
         {
             Some(name) => {

@@ -56,22 +56,21 @@ impl Comparison<'_> {
         let mut compared = HashSet::default();
         for (document, cells) in documents.iter().zip(&keys) {
             let identity = key::identity(layout.key(), cells.iter().flatten());
-            // Only a time series has several rows with one key. Any that is equal will do.
             let mut none = Vec::new();
-            let mut best = None::<(usize, Vec<Mismatch>)>;
             let rows = unmatched.get_mut(&identity).unwrap_or(&mut none);
-            for (place, row) in rows.iter().enumerate() {
-                if best.as_ref().is_none_or(|(_, mismatches)| !mismatches.is_empty()) {
-                    best = Some((
-                        place,
-                        self.mismatches(*document, rebuilder.document(*row), &mut result),
-                    ));
+            let mut mismatches = Vec::new();
+            if rows.is_empty() {
+                mismatches.push((Path::default(), Some(shown(Value::Document(*document))), None));
+            }
+            // Only a time series has several rows with one key. Any that is equal will do.
+            for place in 0..rows.len() {
+                let rebuilt = rebuilder.document(rows[place]);
+                mismatches = self.mismatches(*document, rebuilt, &mut result);
+                if mismatches.is_empty() || place + 1 == rows.len() {
+                    rows.swap_remove(place);
+                    break;
                 }
             }
-            let mismatches = match best {
-                Some((place, mismatches)) => (rows.swap_remove(place), mismatches).1,
-                None => vec![(Path::default(), Some(shown(Value::Document(*document))), None)],
-            };
             for mismatch in mismatches {
                 self.add(&mut result.differences, DocumentId::of(*document), mismatch);
             }

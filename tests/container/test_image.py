@@ -17,12 +17,11 @@ BUILD, RUN = examples("In a container")
 IMAGE = RUN.split()[-1]
 POSTGRES, RUST = f"postgres:{MAJOR}", "rust:1.95-slim"
 # The container shares this machine's network, so the server listens only on its own socket.
-PSQL_ON_A_NEW_SERVER = """
-    export PGDATA=/tmp/data PGHOST=/tmp PGTZ=UTC
+START_A_SERVER = """
+    export PGDATA=$(mktemp -d) PGHOST=/tmp PGTZ=UTC
     initdb --no-sync >&2 </dev/null
     pg_ctl start --log=/tmp/log --options="-c listen_addresses= -k /tmp" >&2 </dev/null
     trap 'pg_ctl stop >&2' EXIT
-    psql -Xq --pset=footer=off --set=ON_ERROR_STOP=1
 """
 
 
@@ -67,21 +66,25 @@ def test_adds_only_the_extension_to_its_base(buildah: Buildah, built: tuple[str,
     assert buildah(*settings, IMAGE) == buildah(*settings, POSTGRES)
 
 
+def beside_a_server(buildah: Buildah, container: str, script: str, stdin: str = "") -> str:
+    command = [*buildah.command, "run", "--user=postgres", container, "--"]
+    command += ["bash", "-ec", START_A_SERVER + script]
+    return subprocess.check_output(command, input=stdin, text=True)
+
+
 def test_runs_the_readme(buildah: Buildah, built: tuple[str, Path]) -> None:
     readme = blocks("README.md")
     first = [block.language for block in readme].index("sql")
     sql, shown = readme[first : first + 2]
-    command = [*buildah.command, "run", "--user=postgres", built[0], "--"]
-    command += ["bash", "-ec", PSQL_ON_A_NEW_SERVER]
-    printed = subprocess.check_output(command, input=sql.text, text=True)
+    psql = "psql -Xq --pset=footer=off --set=ON_ERROR_STOP=1"
+    printed = beside_a_server(buildah, built[0], psql, sql.text)
     assert visible_lines(printed) == visible_lines(shown.text)
 
 
 def test_runs_a_migration(buildah: Buildah, built: tuple[str, Path]) -> None:
     shutil.copytree(PROJECT / "examples/demo/shop", built[1] / "shop")
-    script = PSQL_ON_A_NEW_SERVER.replace("psql -Xq", "objectid-migrate run /shop #")
-    command = [*buildah.command, "run", "--user=postgres", built[0], "--", "bash", "-ec", script]
-    assert "Verified 1,120 documents" in subprocess.check_output(command, text=True)
+    printed = beside_a_server(buildah, built[0], "objectid-migrate run /shop")
+    assert "Verified 1,120 documents" in printed
 
 
 @pytest.mark.parametrize("argument", ["POSTGRES_IMAGE", "RUST_IMAGE"])

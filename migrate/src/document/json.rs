@@ -88,8 +88,12 @@ fn write_plain(out: &mut Vec<u8>, value: Value) {
         Value::Long(long) => out.extend_from_slice(itoa::Buffer::new().format(long).as_bytes()),
         Value::ObjectId(id) => write_string(out, &to_hex(&ObjectId(id))),
         // `jsonb` keeps the point, which tells these digits from a long's on the way back.
-        Value::Double(double) if Number::is_large_whole(double) => put!(out, "{double}.0"),
-        Value::Double(double) if double.is_finite() => put!(out, "{double:?}"),
+        Value::Double(double) if Number::is_large_whole(double) => {
+            put!(out, "{}.0", Number::shortest(double))
+        }
+        Value::Double(double) if double.is_finite() => {
+            out.extend_from_slice(Number::shortest_text(double).unwrap_or_default().as_bytes());
+        }
         _ => match Number::of(value) {
             Some(finite @ Number::Finite { .. }) => put!(out, "{finite}"),
             _ => write_string(out, as_string(value).unwrap_or_default().as_bytes()),
@@ -112,8 +116,9 @@ fn write_wrapped(out: &mut Vec<u8>, value: Value) {
             );
         }
         Value::Long(_) => ("$numberLong", string()),
-        Value::Double(double) if double.is_finite() => ("$numberDouble", format!("{double:?}")),
-        Value::Double(_) => ("$numberDouble", string()),
+        Value::Double(double) => {
+            ("$numberDouble", Number::shortest_text(double).unwrap_or_else(string))
+        }
         Value::Decimal(bytes) => {
             ("$numberDecimal", bson::Decimal128::from_bytes(bytes).to_string())
         }

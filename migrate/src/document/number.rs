@@ -53,10 +53,17 @@ impl Number {
 
     /// The fewest digits that read back as this double.
     pub fn shortest(double: f64) -> Self {
-        match Self::parse(&format!("{double:?}")) {
+        match Self::shortest_text(double).and_then(|text| Self::parse(&text)) {
             Some(finite) => finite,
+            None if double.is_nan() => Self::NaN,
             None => Self::Infinity { negative: double < 0.0 },
         }
+    }
+
+    /// Of a finite double. Of two texts that are equally near, PostgreSQL, MongoDB's tools and the
+    /// drivers print the even one, and Rust's own formatting the larger.
+    pub fn shortest_text(double: f64) -> Option<String> {
+        serde_json::Number::from_f64(double).map(|number| number.to_string())
     }
 
     fn of_decimal(bits: u128) -> Self {

@@ -117,7 +117,8 @@ fn number(text: &str, shape: &Shape) -> Option<Value<'static>> {
     let double = text.parse::<f64>().ok()?;
     let is_double = Number::shortest(double).equals(&number);
     // `jsonb` has a large double's shortest digits, which are not its value. They come with a point.
-    let may_be_double = text.contains('.') || shape.count_of(Kind::Long) == 0;
+    let may_be_double =
+        text.contains('.') || shape.count(|kind| matches!(kind, Kind::Long | Kind::Decimal)) == 0;
     if is_double
         && Number::is_large_whole(double)
         && may_be_double

@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import partial
 
 import pytest
-from bson import DBRef, json_util
+from bson import DBRef, Decimal128, json_util
 
 from tests.migration import samples
 from tests.migration.oracle import assert_same, random_documents
@@ -161,6 +161,22 @@ def test_jsonb_is_what_objectid_plain_json_gives(each_edition, migration, seed):
                FROM unnest(%s::text[]) WITH ORDINALITY AS g (given, n) JOIN t ON _id = n - 1"""
     assert migration.sql(query, [canonical_json([v]) for v in values]) == [(True,)] * len(values)
     assert_same(migration.export("t"), [{"_id": n, "v": [v]} for n, v in enumerate(values)])
+
+
+def test_a_double_halfway_between_two_texts_gets_the_even_one(migration):
+    migration.sql("CREATE TABLE t (_id int PRIMARY KEY, j jsonb, n numeric, s text)")
+    double = 799913706932904.25
+    migration.dump("t", [{"_id": 1, "j": double, "n": double, "s": double}])
+    migration.run()
+    assert migration.sql("SELECT j::text, n::text, s FROM t") == [("799913706932904.2",) * 3]
+
+
+def test_a_large_decimal_among_doubles_in_jsonb_does_not_return_as_a_double(migration):
+    migration.sql("CREATE TABLE t (_id int PRIMARY KEY, v jsonb)")
+    values = [0.5, 7.6257800744159e18, Decimal128("7625780074415900000")]
+    migration.dump("t", [{"_id": 1, "v": values}])
+    migration.run()
+    assert migration.export("t") == [{"_id": 1, "v": values}]
 
 
 def test_json_keeps_the_order_of_keys(each_edition, migration):

@@ -89,7 +89,7 @@ fn write_plain(out: &mut Vec<u8>, value: Value) {
         Value::ObjectId(id) => write_string(out, &to_hex(&ObjectId(id))),
         // `jsonb` keeps the point, which tells these digits from a long's on the way back.
         Value::Double(double) if Number::is_large_whole(double) => {
-            put!(out, "{}.0", Number::shortest(double))
+            put!(out, "{}.0", Number::shortest(double).normalized())
         }
         Value::Double(double) if double.is_finite() => {
             out.extend_from_slice(Number::shortest_text(double).unwrap_or_default().as_bytes());

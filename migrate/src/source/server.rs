@@ -297,6 +297,8 @@ pub fn is_transient(error: &anyhow::Error) -> bool {
         ErrorKind::Command(failure) => {
             CODES.contains(&failure.code) || error.contains_label("ResumableChangeStreamError")
         }
+        // The driver takes a reply that was cut off for malformed BSON.
+        ErrorKind::Bson(_) => true,
         kind => matches!(
             kind,
             ErrorKind::Io(_)

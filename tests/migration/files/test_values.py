@@ -173,7 +173,7 @@ def test_a_double_halfway_between_two_texts_gets_the_even_one(migration):
 
 def test_a_large_decimal_among_doubles_in_jsonb_does_not_return_as_a_double(migration):
     migration.sql("CREATE TABLE t (_id int PRIMARY KEY, v jsonb)")
-    values = [0.5, 7.6257800744159e18, Decimal128("7625780074415900000")]
+    values = [0.5, 2.0**53, 7.6257800744159e18, Decimal128("7625780074415900000")]
     migration.dump("t", [{"_id": 1, "v": values}])
     migration.run()
     assert migration.export("t") == [{"_id": 1, "v": values}]
